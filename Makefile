@@ -13,7 +13,7 @@ test:
 # make test skips the dashboard's browser tests where there is no Chromium. This installs it.
 test-browser:
 	@scripts/need chromium
-	SPARSESWEEP_TEST_REQUIRE_BROWSER=1 $(GO) test -run TestBrowser ./internal/dashboard
+	SPARSESWEEP_TEST_REQUIRE_BROWSER=1 $(GO) test -run TestBrowser ./internal/report/dashboard
 
 # The deployments' tests only start programs that are built without the detector.
 test-race:

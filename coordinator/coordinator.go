@@ -23,13 +23,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/sparsesweep/sparsesweep/internal/api"
 	"github.com/sparsesweep/sparsesweep/internal/control"
-	"github.com/sparsesweep/sparsesweep/internal/dashboard"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
+	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
-	"github.com/sparsesweep/sparsesweep/internal/web"
 )
 
 // DefaultLease is the default of Config.Lease.
@@ -113,7 +113,7 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 		led: make(chan struct{}), done: make(chan struct{}),
 	}
 	limits := trial.Limits{DataSize: cmp.Or(config.MaxDataSize, trial.DefaultMaxDataSize), TrialMemory: config.MaxTrialMemory}
-	c.handler = web.NewHandler(web.Options{
+	c.handler = api.NewHandler(api.Options{
 		Store:       s,
 		Controller:  &control.Service{Store: s, Limits: limits, Writer: c.writer.Load, Changed: c.changed},
 		MaxDataSize: limits.DataSize, Metrics: c.metrics.handler(), Ready: c.ready, OnlyStudies: config.OnlyStudies, Logger: c.log,

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/home"
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/statedir"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -42,7 +42,7 @@ func (c *Coordinator) lead(ctx context.Context) error {
 	defer leave()
 	defer l.hangUp()
 
-	for start, first := time.Now(), true; ctx.Err() == nil; patience.Sleep(ctx, retryDelay) {
+	for start, first := time.Now(), true; ctx.Err() == nil; netwatch.Sleep(ctx, retryDelay) {
 		w, err := c.store.Lock(ctx)
 		switch {
 		case err == nil:
@@ -53,14 +53,14 @@ func (c *Coordinator) lead(ctx context.Context) error {
 		case ctx.Err() != nil:
 		case errors.Is(err, store.ErrLocked) && first && c.config.private():
 			if time.Since(start) > lockPatience {
-				return refusal.Errorf("a coordinator is at work on %s; give it the study with submit --server", c.store)
+				return usererr.Errorf("a coordinator is at work on %s; give it the study with submit --server", c.store)
 			}
 		case errors.Is(err, store.ErrLocked):
 			if !c.config.private() {
 				l.hangUp() // so that workers do not wait at an embedded server that has no jobs
 			}
 			l.complain("standing by: another coordinator has the database", nil)
-		case first && (c.config.private() || refusal.Is(err)):
+		case first && (c.config.private() || usererr.Is(err)):
 			return err
 		default:
 			l.complain("waiting for the database", err)
@@ -103,13 +103,13 @@ func (l *leader) enterHome(ctx context.Context) (leave func(), err error) {
 	if l.config.private() {
 		purpose = strings.TrimSpace("sparsesweep run " + strings.Join(l.config.OnlyStudies, ", "))
 	}
-	h, err := home.Lock(l.config.Dir, purpose)
-	for errors.Is(err, home.ErrTaken) && !l.config.private() {
-		l.complain("standing by: "+home.Holder(l.config.Dir)+" has the folder", nil)
-		if patience.Sleep(ctx, retryDelay); ctx.Err() != nil {
+	h, err := statedir.Lock(l.config.Dir, purpose)
+	for errors.Is(err, statedir.ErrTaken) && !l.config.private() {
+		l.complain("standing by: "+statedir.Holder(l.config.Dir)+" has the folder", nil)
+		if netwatch.Sleep(ctx, retryDelay); ctx.Err() != nil {
 			return func() {}, nil
 		}
-		h, err = home.Lock(l.config.Dir, purpose)
+		h, err = statedir.Lock(l.config.Dir, purpose)
 	}
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (l *leader) term(ctx context.Context, w *store.Writer) error {
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(w.Held(), func() { cancel(context.Cause(w.Held())) })()
-	for ; held.Err() == nil; patience.Sleep(held, retryDelay) {
+	for ; held.Err() == nil; netwatch.Sleep(held, retryDelay) {
 		if err := l.connect(held); err != nil {
 			if held.Err() != nil {
 				break

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/web"
+	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const shortestLease = 200 * time.Millisecond
@@ -20,19 +20,19 @@ const shortestLease = 200 * time.Millisecond
 func (c Config) validate() error {
 	switch {
 	case c.NATS != "" && c.NATSListen != "":
-		return refusal.Errorf("--nats names an external NATS server and --nats-listen embeds one; give one of them")
+		return usererr.Errorf("--nats names an external NATS server and --nats-listen embeds one; give one of them")
 	case c.Dir == "" && (c.DB == "" || c.NATS == ""):
-		return refusal.Errorf("--dir is empty; name a folder for the SQLite file and the embedded NATS server")
+		return usererr.Errorf("--dir is empty; name a folder for the SQLite file and the embedded NATS server")
 	case c.MaxDataSize < 0 || c.MaxTrialMemory < 0:
-		return refusal.Errorf("--max-data-size and --max-trial-memory cannot be negative")
+		return usererr.Errorf("--max-data-size and --max-trial-memory cannot be negative")
 	case c.Lease < shortestLease:
-		return refusal.Errorf("--lease is %s; it should be at least %s", c.Lease, shortestLease)
+		return usererr.Errorf("--lease is %s; it should be at least %s", c.Lease, shortestLease)
 	case c.NATSReplicas < 0 || c.NATSReplicas > 5:
-		return refusal.Errorf("--nats-replicas is %d; it should be from 1 to 5", c.NATSReplicas)
+		return usererr.Errorf("--nats-replicas is %d; it should be from 1 to 5", c.NATSReplicas)
 	case c.NATSReplicas > 1 && c.NATS == "":
-		return refusal.Errorf("--nats-replicas needs a NATS cluster; name its servers with --nats")
+		return usererr.Errorf("--nats-replicas needs a NATS cluster; name its servers with --nats")
 	}
-	return errors.Join(web.CheckToken(c.Token), c.checkAddress("--listen", c.Listen), c.checkAddress("--nats-listen", c.NATSListen))
+	return errors.Join(api.CheckToken(c.Token), c.checkAddress("--listen", c.Listen), c.checkAddress("--nats-listen", c.NATSListen))
 }
 
 func (c Config) checkAddress(flag, address string) error {
@@ -41,10 +41,10 @@ func (c Config) checkAddress(flag, address string) error {
 	}
 	host, port, err := net.SplitHostPort(address)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		return refusal.Errorf("%s %q should be a host and a port, such as 127.0.0.1:8080", flag, address)
+		return usererr.Errorf("%s %q should be a host and a port, such as 127.0.0.1:8080", flag, address)
 	}
-	if c.Token == "" && !web.IsLoopback(host) {
-		return refusal.Errorf("%s %s is open to other machines, so it needs a token; set SPARSESWEEP_TOKEN or --token", flag, address)
+	if c.Token == "" && !api.IsLoopback(host) {
+		return usererr.Errorf("%s %s is open to other machines, so it needs a token; set SPARSESWEEP_TOKEN or --token", flag, address)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func (c *Coordinator) listen() (stop func(), err error) {
 		listener, scheme = tls.NewListener(listener, c.config.TLS), "https"
 	}
 	c.log.Info("serving the API and the dashboard", "url", scheme+"://"+c.address)
-	return c.serve(listener, web.Guard(c.handler, c.config.Token)), nil
+	return c.serve(listener, api.Guard(c.handler, c.config.Token)), nil
 }
 
 func (c *Coordinator) serve(listener net.Listener, handler http.Handler) (stop func()) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
@@ -122,7 +122,7 @@ func (s *session) recover(ctx context.Context, orphaned bool) (err error) {
 	if orphaned {
 		s.released = s.roster.withdraw(func(*lease) bool { return true })
 	} else if len(held) > 0 {
-		patience.Sleep(ctx, min(rollCallTime, s.config.Lease))
+		netwatch.Sleep(ctx, min(rollCallTime, s.config.Lease))
 	}
 	if err := s.drain(ctx); err != nil {
 		return err
@@ -141,7 +141,7 @@ func (s *session) drain(ctx context.Context) error {
 		if err := s.tick(ctx); err != nil || backlog == 0 {
 			return err
 		}
-		patience.Sleep(ctx, tickSpacing)
+		netwatch.Sleep(ctx, tickSpacing)
 	}
 }
 
@@ -158,7 +158,7 @@ func (s *session) run(ctx, stopping context.Context) error {
 		if err := s.tick(ctx); err != nil {
 			return err
 		}
-		patience.Sleep(ctx, tickSpacing-time.Since(start))
+		netwatch.Sleep(ctx, tickSpacing-time.Since(start))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

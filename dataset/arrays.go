@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/imaging"
-	"github.com/sparsesweep/sparsesweep/internal/pca"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/imaging"
+	"github.com/sparsesweep/sparsesweep/internal/data/pca"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // An Array is a named block of numbers in row-major order. A scalar has an empty Shape.
@@ -74,7 +74,7 @@ func TransformFromArrays(arrays []Array) (*Transform, error) {
 		SampleNorm:  r.scalar("sample_norm"),
 	}}
 	if err := t.steps.Validate(); err != nil {
-		return nil, refusal.Errorf("the saved preprocessing is damaged: %w", err)
+		return nil, usererr.Errorf("the saved preprocessing is damaged: %w", err)
 	}
 	var dims [2]int
 	for side := range t.domains {
@@ -87,7 +87,7 @@ func TransformFromArrays(arrays []Array) (*Transform, error) {
 		}
 	}
 	if r.bad != "" {
-		return nil, refusal.Errorf("the saved preprocessing is damaged: array %q is missing or does not fit the others; save the model again", r.bad)
+		return nil, usererr.Errorf("the saved preprocessing is damaged: array %q is missing or does not fit the others; save the model again", r.bad)
 	}
 	return t, nil
 }

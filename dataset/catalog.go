@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/datafile"
-	"github.com/sparsesweep/sparsesweep/internal/download"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/datafile"
+	"github.com/sparsesweep/sparsesweep/internal/data/download"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 //go:embed embedded/*.gz
@@ -176,7 +176,7 @@ func findKnown(name string) (knownSet, error) {
 		}
 		names[i] = set.Name
 	}
-	return knownSet{}, refusal.Errorf("unknown data set %q; use one of %s, or set path for a file of your own", name, strings.Join(names, ", "))
+	return knownSet{}, usererr.Errorf("unknown data set %q; use one of %s, or set path for a file of your own", name, strings.Join(names, ", "))
 }
 
 // present returns the first form whose files all exist, or else the one to download.
@@ -202,7 +202,7 @@ func (f form) fetch(ctx context.Context, dir string, opts Options) error {
 	for i, file := range f.files {
 		if len(file.URLs) == 0 {
 			if _, err := os.Stat(f.path(dir, i)); err != nil {
-				return refusal.Errorf("%s is missing, and there is no address to download it from; put a copy there, or name its data folder with --data-dir", f.path(dir, i))
+				return usererr.Errorf("%s is missing, and there is no address to download it from; put a copy there, or name its data folder with --data-dir", f.path(dir, i))
 			}
 			continue
 		}
@@ -240,7 +240,7 @@ func readKnown(ctx context.Context, name string, req datafile.Request, opts Opti
 		return nil, err
 	}
 	if t.Rows != set.Samples || t.Cols != set.Features {
-		return nil, refusal.Errorf("%s has %d samples of %d features, but %s has %d of %d; replace or delete the file, or use it through path",
+		return nil, usererr.Errorf("%s has %d samples of %d features, but %s has %d of %d; replace or delete the file, or use it through path",
 			f.path(req.Dir, 0), t.Rows, t.Cols, set.Name, set.Samples, set.Features)
 	}
 	return t, offsetLabels(t.Labels, f.labelOffset)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // A Side is one of the two domains. Its values are those of a solver.Domain.
@@ -57,7 +57,7 @@ func (p *Pair) Draw(seed int64) (*Draw, error) {
 	d.SourceTrain, d.SourceTest = p.source.sets(parts[Source])
 	d.TargetTrain, d.TargetTest = p.target.sets(parts[Target])
 	if len(d.SourceTrain.classes) < 2 {
-		return nil, refusal.Errorf("the %d source samples drawn with seed %d are all of one class; raise train, or set per_class", d.SourceTrain.rows, seed)
+		return nil, usererr.Errorf("the %d source samples drawn with seed %d are all of one class; raise train, or set per_class", d.SourceTrain.rows, seed)
 	}
 	return d, nil
 }
@@ -66,7 +66,7 @@ func (p *Pair) Draw(seed int64) (*Draw, error) {
 // does not fit.
 func (d *Draw) check() error {
 	if d == nil || d.pair == nil || d.SourceTrain.empty() || d.TargetTrain.empty() {
-		return refusal.Errorf("there is no draw; make one with Pair.Draw")
+		return usererr.Errorf("there is no draw; make one with Pair.Draw")
 	}
 	classes := d.pair.source.Set.classes
 	return cmp.Or(
@@ -125,7 +125,7 @@ func (p *Pair) choose(seed uint64) (parts [2]chosen, err error) {
 			count /= 2
 		}
 		if count == 0 {
-			return parts, refusal.Errorf("none of the %s's %d samples is left for training%s; lower test or train", side, domains[side].Set.rows, p.sharingNote())
+			return parts, usererr.Errorf("none of the %s's %d samples is left for training%s; lower test or train", side, domains[side].Set.rows, p.sharingNote())
 		}
 		parts[side].train = decks[side].take(count)
 	}
@@ -136,7 +136,7 @@ func (p *Pair) choose(seed uint64) (parts [2]chosen, err error) {
 func (p *Pair) shortage(side Side, class int) error {
 	d := p.Domain(side)
 	if class == Unlabeled {
-		return refusal.Errorf("the %s asks for %d training and %d test samples, but has %d in all%s; lower train or test",
+		return usererr.Errorf("the %s asks for %d training and %d test samples, but has %d in all%s; lower train or test",
 			side, d.Train, d.Test, d.Set.rows, p.sharingNote())
 	}
 	size := 0
@@ -145,7 +145,7 @@ func (p *Pair) shortage(side Side, class int) error {
 			size++
 		}
 	}
-	return refusal.Errorf("the %s asks for %d training and %d test samples of each class, but class %q has %d%s; lower train or test",
+	return usererr.Errorf("the %s asks for %d training and %d test samples of each class, but class %q has %d%s; lower train or test",
 		side, d.Train, d.Test, d.Set.classes[class], size, p.sharingNote())
 }
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -55,10 +55,10 @@ func (s *Set) encodeHeader() []byte {
 func Decode(data []byte) (*Set, error) {
 	rest, ok := bytes.CutPrefix(data, []byte(encodingMagic))
 	if !ok || len(rest) == 0 {
-		return nil, refusal.Errorf("not an encoded data set")
+		return nil, usererr.Errorf("not an encoded data set")
 	}
 	if rest[0] != encodingVersion {
-		return nil, refusal.Errorf("the data set is encoded in version %d, and this program reads version %d; upgrade it", rest[0], encodingVersion)
+		return nil, usererr.Errorf("the data set is encoded in version %d, and this program reads version %d; upgrade it", rest[0], encodingVersion)
 	}
 	d := decoder{rest: rest[1:]}
 	s := &Set{rows: d.count(), cols: d.count(), height: d.count(), width: d.count()}
@@ -67,7 +67,7 @@ func Decode(data []byte) (*Set, error) {
 	shapeOK := shapeFits(shape, s.cols) || shape == [2]int{} && shape == squareShape(s.cols)
 	if s.rows == 0 || s.cols == 0 || !shapeOK || !d.labels(s) || !d.values(s, valueSize) ||
 		!bytes.Equal(s.encodeHeader(), data[:len(data)-len(d.rest)]) {
-		return nil, refusal.Errorf("the encoded data set is damaged or cut off; submit the data again")
+		return nil, usererr.Errorf("the encoded data set is damaged or cut off; submit the data again")
 	}
 	return s, nil
 }

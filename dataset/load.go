@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/datafile"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/datafile"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // DefaultMaxBytes is the default of [Options.MaxBytes].
@@ -180,7 +180,7 @@ func checkColumnOrder(a, b *datafile.Table, titleA, titleB string) error {
 	}
 	for j, name := range a.Names {
 		if !strings.EqualFold(name, b.Names[j]) {
-			return refusal.Errorf("%s and %s have the same columns in another order: feature %d is %q in one and %q in the other; store them in one order, or list them in features on both",
+			return usererr.Errorf("%s and %s have the same columns in another order: feature %d is %q in one and %q in the other; store them in one order, or list them in features on both",
 				titleA, titleB, j+1, name, b.Names[j])
 		}
 	}
@@ -194,19 +194,19 @@ func (s Spec) hasFixedTest() bool {
 func (s Spec) check() error {
 	switch {
 	case s.Name == "" && s.Path == "":
-		return refusal.Errorf("no data is named; set name to a known set, or path to a file or folder")
+		return usererr.Errorf("no data is named; set name to a known set, or path to a file or folder")
 	case s.Name != "" && s.Path != "":
-		return refusal.Errorf("both name (%s) and path (%s) are set; remove one", s.Name, s.Path)
+		return usererr.Errorf("both name (%s) and path (%s) are set; remove one", s.Name, s.Path)
 	case s.Name != "" && (s.Features != "" || s.Labels != "" && s.Labels != NoLabels):
-		return refusal.Errorf("the known set %s has its own features and labels; remove those keys, or use path", s.Name)
+		return usererr.Errorf("the known set %s has its own features and labels; remove those keys, or use path", s.Name)
 	case s.Name != "" && s.hasFixedTest() && s.TestPath == "":
-		return refusal.Errorf("test_features and test_labels need a test_path beside the known set %s", s.Name)
+		return usererr.Errorf("test_features and test_labels need a test_path beside the known set %s", s.Name)
 	case s.TestLabels != "" && s.TestPath == "" && s.TestFeatures == "":
-		return refusal.Errorf("test_labels is set, but no test samples; set test_path or test_features")
+		return usererr.Errorf("test_labels is set, but no test samples; set test_path or test_features")
 	case s.SamplesIn != "" && s.SamplesIn != "rows" && s.SamplesIn != "columns":
-		return refusal.Errorf("samples_in is %q; use rows or columns", s.SamplesIn)
+		return usererr.Errorf("samples_in is %q; use rows or columns", s.SamplesIn)
 	case s.Shape != [2]int{} && (min(s.Shape[0], s.Shape[1]) < 1 || max(s.Shape[0], s.Shape[1]) > 1<<20):
-		return refusal.Errorf("shape is %v; give the height and width of an image in pixels", s.Shape)
+		return usererr.Errorf("shape is %v; give the height and width of an image in pixels", s.Shape)
 	}
 	return nil
 }
@@ -245,7 +245,7 @@ func offsetLabels(labels []string, offset int) error {
 		}
 		n, err := strconv.Atoi(label)
 		if err != nil {
-			return refusal.Errorf("label_offset is %d, but the label of sample %d, %q, is not a number; remove label_offset", offset, i+1, label)
+			return usererr.Errorf("label_offset is %d, but the label of sample %d, %q, is not a number; remove label_offset", offset, i+1, label)
 		}
 		labels[i] = strconv.Itoa(n + offset)
 	}

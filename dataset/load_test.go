@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/download"
+	"github.com/sparsesweep/sparsesweep/internal/data/download"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -42,7 +42,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		{errorOf(transform.Apply(Target, (*Set)(nil))), "no samples"},
 		{errorOf(transform.Apply(Target, mat.NewDense(1, 4, []float64{0, 0, math.NaN(), 0}))), "sample 1, feature 3 is NaN"},
 	} {
-		if !refusal.Is(c.err) || !strings.Contains(c.err.Error(), c.want) {
+		if !usererr.Is(c.err) || !strings.Contains(c.err.Error(), c.want) {
 			t.Errorf("got %v, want a refusal with %q", c.err, c.want)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Counts says how many samples to draw from a domain.
@@ -51,7 +51,7 @@ func NewPair(source, target Domain) (*Pair, error) {
 	p := &Pair{source: source, target: target, shared: sameSamples(source.Set, target.Set)}
 	for side, d := range p.domains() {
 		if sameSamples(d.FixedTest, source.Set) || sameSamples(d.FixedTest, target.Set) {
-			return nil, refusal.Errorf("the %s's fixed test set holds the very samples that training draws from; name other samples, or draw them with test", Side(side))
+			return nil, usererr.Errorf("the %s's fixed test set holds the very samples that training draws from; name other samples, or draw them with test", Side(side))
 		}
 	}
 	parts, err := p.choose(0)
@@ -75,7 +75,7 @@ func (p *Pair) Domain(side Side) Domain {
 
 func (p *Pair) checkMade() error {
 	if p == nil || p.source.Set == nil {
-		return refusal.Errorf("there is no pair of domains; make one with NewPair or LoadPair")
+		return usererr.Errorf("there is no pair of domains; make one with NewPair or LoadPair")
 	}
 	return nil
 }
@@ -103,19 +103,19 @@ func (d Domain) fixedTestSize() int {
 func (d Domain) check(side Side) error {
 	switch {
 	case d.Set.empty():
-		return refusal.Errorf("the %s has no data; give it a name or a path", side)
+		return usererr.Errorf("the %s has no data; give it a name or a path", side)
 	case d.Train < 0 || d.Test < 0:
-		return refusal.Errorf("the %s has train: %d and test: %d; neither may be negative", side, d.Train, d.Test)
+		return usererr.Errorf("the %s has train: %d and test: %d; neither may be negative", side, d.Train, d.Test)
 	case d.PerClass && len(d.Set.classes) == 0:
-		return refusal.Errorf("the %s has no labels to draw by; remove per_class", side)
+		return usererr.Errorf("the %s has no labels to draw by; remove per_class", side)
 	case d.FixedTest == nil:
 		return nil
 	case d.Test > 0:
-		return refusal.Errorf("the %s has both a fixed test set and test: %d; remove one", side, d.Test)
+		return usererr.Errorf("the %s has both a fixed test set and test: %d; remove one", side, d.Test)
 	case d.FixedTest.cols != d.Set.cols:
-		return refusal.Errorf("the %s has %d features but its test set has %d; check test_features and test_labels", side, d.Set.cols, d.FixedTest.cols)
+		return usererr.Errorf("the %s has %d features but its test set has %d; check test_features and test_labels", side, d.Set.cols, d.FixedTest.cols)
 	case d.FixedTest.Shape() != d.Set.Shape():
-		return refusal.Errorf("the %s has shape %v but its test set has %v; set shape, or store both alike", side, d.Set.Shape(), d.FixedTest.Shape())
+		return usererr.Errorf("the %s has shape %v but its test set has %v; set shape, or store both alike", side, d.Set.Shape(), d.FixedTest.Shape())
 	}
 	return nil
 }
@@ -124,16 +124,16 @@ func checkClasses(source, target Domain) error {
 	classes := source.Set.classes
 	switch i := slices.Index(source.Set.labels, Unlabeled); {
 	case len(classes) == 0:
-		return refusal.Errorf("the source has no labels; set labels to the column, variable or file that holds them")
+		return usererr.Errorf("the source has no labels; set labels to the column, variable or file that holds them")
 	case i >= 0:
-		return refusal.Errorf("source sample %d has no label; label or remove it, as only a target may lack labels", i+1)
+		return usererr.Errorf("source sample %d has no label; label or remove it, as only a target may lack labels", i+1)
 	case len(classes) == 1:
-		return refusal.Errorf("the source has a single class, %q, and at least two are needed; check that labels names the right column or variable", classes[0])
+		return usererr.Errorf("the source has a single class, %q, and at least two are needed; check that labels names the right column or variable", classes[0])
 	case len(classes) == source.Set.rows && len(classes) > 20:
-		return refusal.Errorf("each of the source's %d samples has a label of its own, like an id; set labels to the column or variable that holds the classes", len(classes))
+		return usererr.Errorf("each of the source's %d samples has a label of its own, like an id; set labels to the column or variable that holds the classes", len(classes))
 	}
 	if t := target.Set; len(t.classes) == 1 && !slices.Contains(t.labels, Unlabeled) {
-		return refusal.Errorf("the target has a single class, %q; set labels: none if it is unlabelled, or name the right column or variable", t.classes[0])
+		return usererr.Errorf("the target has a single class, %q; set labels: none if it is unlabelled, or name the right column or variable", t.classes[0])
 	}
 	if err := matchClasses(classes, target.Set, "target", true); err != nil {
 		return err
@@ -164,7 +164,7 @@ func matchClasses(source []string, set *Set, role string, canOffset bool) error 
 			advice = fmt.Sprintf("set label_offset: %d on the target", -offset)
 		}
 	}
-	return refusal.Errorf("source labels are %s but %s labels are %s; %s", describeClasses(source), role, describeClasses(set.classes), advice)
+	return usererr.Errorf("source labels are %s but %s labels are %s; %s", describeClasses(source), role, describeClasses(set.classes), advice)
 }
 
 // offsetBetween returns the number that, added to each class of a, gives those of b.

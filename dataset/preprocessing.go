@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/imaging"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/imaging"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // A Rescale says how a domain's values are mapped before anything else.
@@ -57,17 +57,17 @@ func DefaultPreprocessing() Preprocessing {
 func (p Preprocessing) Validate() error {
 	switch {
 	case !slices.Contains(rescales, p.Rescale):
-		return refusal.Errorf("rescale is %q; use range or none", p.Rescale)
+		return usererr.Errorf("rescale is %q; use range or none", p.Rescale)
 	case p.ImageSize < 0 || p.ImageSize > imaging.MaxSize:
-		return refusal.Errorf("image_size is %d; use 1 to %d, or 0 to keep the size", p.ImageSize, imaging.MaxSize)
+		return usererr.Errorf("image_size is %d; use 1 to %d, or 0 to keep the size", p.ImageSize, imaging.MaxSize)
 	case !slices.Contains(standardizations, p.Standardize):
-		return refusal.Errorf("standardize is %q; use none, zscore or histogram", p.Standardize)
+		return usererr.Errorf("standardize is %q; use none, zscore or histogram", p.Standardize)
 	case !(p.PCA >= 0 && p.PCA <= math.MaxInt32) || p.PCA > 1 && p.PCA != math.Trunc(p.PCA):
-		return refusal.Errorf("pca is %g; use a share of variance below 1, a whole number of components, or 0 for none", p.PCA)
+		return usererr.Errorf("pca is %g; use a share of variance below 1, a whole number of components, or 0 for none", p.PCA)
 	case !(p.SampleNorm >= 0 && p.SampleNorm <= math.MaxFloat32):
-		return refusal.Errorf("sample_norm is %g; use a positive length, or 0 for none", p.SampleNorm)
+		return usererr.Errorf("sample_norm is %g; use a positive length, or 0 for none", p.SampleNorm)
 	case !(p.LabeledFraction >= 0 && p.LabeledFraction <= 1):
-		return refusal.Errorf("labeled_fraction is %g; use a share from 0 to 1", p.LabeledFraction)
+		return usererr.Errorf("labeled_fraction is %g; use a share from 0 to 1", p.LabeledFraction)
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (p *Pair) Dimensions(pre Preprocessing) (source, target int, err error) {
 // checkLabels takes the whole target, since a draw from a partly labelled one may miss its labels.
 func (p Preprocessing) checkLabels(target *Set) error {
 	if p.LabeledFraction > 0 && len(target.classes) == 0 {
-		return refusal.Errorf("labeled_fraction is %g but the target has no labels; set it to 0, or give the target labels", p.LabeledFraction)
+		return usererr.Errorf("labeled_fraction is %g but the target has no labels; set it to 0, or give the target labels", p.LabeledFraction)
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (p Preprocessing) dimensions(sets [2]*Set, samples int) (dims [2]int, err e
 	}
 	for side, s := range sets {
 		if p.needsImages() && s.height == 0 {
-			return dims, refusal.Errorf("deskew, crop and image_size need images, but the %s's %d features are not a square; set shape: [height, width] on the %[1]s, or leave those parameters out",
+			return dims, usererr.Errorf("deskew, crop and image_size need images, but the %s's %d features are not a square; set shape: [height, width] on the %[1]s, or leave those parameters out",
 				Side(side), s.cols)
 		}
 		dims[side] = p.featuresBeforePCA(s.cols, s.Shape())
@@ -135,12 +135,12 @@ func (p Preprocessing) dimensions(sets [2]*Set, samples int) (dims [2]int, err e
 		return dims, nil
 	}
 	if dims[Source] != dims[Target] {
-		return dims, refusal.Errorf("pca finds one basis for both domains, but the source has %d features and the target %d; set image_size, or use projection_dim in place of pca",
+		return dims, usererr.Errorf("pca finds one basis for both domains, but the source has %d features and the target %d; set image_size, or use projection_dim in place of pca",
 			dims[Source], dims[Target])
 	}
 	most := min(dims[Source], samples-1)
 	if p.PCA > float64(most) {
-		return dims, refusal.Errorf("pca is %g, but %d training samples of %d features have at most %d components; lower it", p.PCA, samples, dims[Source], most)
+		return dims, usererr.Errorf("pca is %g, but %d training samples of %d features have at most %d components; lower it", p.PCA, samples, dims[Source], most)
 	}
 	if p.PCA >= 1 {
 		most = int(p.PCA)

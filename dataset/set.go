@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/datafile"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/datafile"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Unlabeled stands in place of a class index for a sample whose label is missing or hidden.
@@ -55,7 +55,7 @@ func checkValues(samples mat.Matrix) error {
 	for i := range rows {
 		for j := range cols {
 			if v := samples.At(i, j); !(math.Abs(v) <= math.MaxFloat32) {
-				return refusal.Errorf("sample %d, feature %d is %g; features must be finite in single precision", i+1, j+1, v)
+				return usererr.Errorf("sample %d, feature %d is %g; features must be finite in single precision", i+1, j+1, v)
 			}
 		}
 	}
@@ -75,10 +75,10 @@ func (s *Set) empty() bool { return s == nil || s.rows == 0 }
 // setFromTable takes over the values of t.
 func setFromTable(t *datafile.Table, shape [2]int) (*Set, error) {
 	if t.Rows == 0 || t.Cols == 0 {
-		return nil, refusal.Errorf("there are %d samples of %d features; at least one of each is needed", t.Rows, t.Cols)
+		return nil, usererr.Errorf("there are %d samples of %d features; at least one of each is needed", t.Rows, t.Cols)
 	}
 	if t.Labels != nil && len(t.Labels) != t.Rows {
-		return nil, refusal.Errorf("there are %d labels for %d samples; give one for each", len(t.Labels), t.Rows)
+		return nil, usererr.Errorf("there are %d labels for %d samples; give one for each", len(t.Labels), t.Rows)
 	}
 	if shape == [2]int{} {
 		shape = [2]int{t.Height, t.Width}
@@ -86,7 +86,7 @@ func setFromTable(t *datafile.Table, shape [2]int) (*Set, error) {
 	if shape == [2]int{} {
 		shape = squareShape(t.Cols)
 	} else if !shapeFits(shape, t.Cols) {
-		return nil, refusal.Errorf("shape %d×%d does not fit samples of %d features; correct shape, or check that labels names the label column",
+		return nil, usererr.Errorf("shape %d×%d does not fit samples of %d features; correct shape, or check that labels names the label column",
 			shape[0], shape[1], t.Cols)
 	}
 	s := &Set{rows: t.Rows, cols: t.Cols, height: shape[0], width: shape[1], bytes: t.Bytes}

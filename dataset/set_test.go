@@ -13,7 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func must[T any](v T, err error) T {
@@ -25,7 +25,7 @@ func must[T any](v T, err error) T {
 
 func wantRefusal(t *testing.T, err error, want string) {
 	t.Helper()
-	if !refusal.Is(err) || !strings.Contains(err.Error(), want) {
+	if !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want a refusal with %q", err, want)
 	}
 }
@@ -73,7 +73,7 @@ func TestEncodingIsPinned(t *testing.T) {
 
 func checkDecode(t *testing.T, data []byte) {
 	set, err := Decode(data)
-	if err != nil && !refusal.Is(err) || err == nil && !bytes.Equal(set.Encode(), data) {
+	if err != nil && !usererr.Is(err) || err == nil && !bytes.Equal(set.Encode(), data) {
 		t.Fatalf("%q decodes to %+v, %v", data, set, err)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/imaging"
-	"github.com/sparsesweep/sparsesweep/internal/pca"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/imaging"
+	"github.com/sparsesweep/sparsesweep/internal/data/pca"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // A Transform is a [Preprocessing] fitted on training samples. It treats each sample by itself,
@@ -78,18 +78,18 @@ func (t *Transform) Output(side Side) (features int, shape [2]int) {
 // Apply preprocesses samples of one domain, given as rows.
 func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 	if t == nil || t.domains[Source].features == 0 {
-		return nil, refusal.Errorf("there is no transform; take it from a Task, or from TransformFromArrays")
+		return nil, usererr.Errorf("there is no transform; take it from a Task, or from TransformFromArrays")
 	}
 	if !side.valid() {
-		return nil, refusal.Errorf("side %d is neither Source nor Target", int(side))
+		return nil, usererr.Errorf("side %d is neither Source nor Target", int(side))
 	}
 	d := &t.domains[side]
 	rows, cols := dimsOf(samples)
 	if rows == 0 {
-		return nil, refusal.Errorf("there are no samples to preprocess")
+		return nil, usererr.Errorf("there are no samples to preprocess")
 	}
 	if cols != d.features {
-		return nil, refusal.Errorf("the samples have %d features, but the %s samples in training had %d; check the domain, and which column holds the labels", cols, side, d.features)
+		return nil, usererr.Errorf("the samples have %d features, but the %s samples in training had %d; check the domain, and which column holds the labels", cols, side, d.features)
 	}
 	if _, ok := samples.(*Set); !ok {
 		if err := checkValues(samples); err != nil {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Array is a named part of a model.
@@ -53,7 +53,7 @@ func NewModel(p Params, arrays []Array) (*Model, error) {
 	slots := m.method.arrays(m)
 	for _, a := range arrays {
 		if a.Name != sizesArray && !slices.ContainsFunc(slots, func(s slot) bool { return s.name == a.Name }) {
-			return nil, refusal.Errorf("model %s has no array %q; save the model again", p.Model, a.Name)
+			return nil, usererr.Errorf("model %s has no array %q; save the model again", p.Model, a.Name)
 		}
 	}
 	for _, s := range slots {
@@ -64,7 +64,7 @@ func NewModel(p Params, arrays []Array) (*Model, error) {
 		*s.matrix = kernel.View(s.rows, s.cols, slices.Clone(values))
 	}
 	if err := m.prepareEncoder(); err != nil {
-		return nil, refusal.Errorf("the arrays are not those of a trained model (%v); save the model again", err)
+		return nil, usererr.Errorf("the arrays are not those of a trained model (%v); save the model again", err)
 	}
 	return m, nil
 }
@@ -76,7 +76,7 @@ func (m *Model) setSizes(arrays []Array) error {
 	}
 	for _, v := range sizes {
 		if v < 1 || v > maxCount || v != float64(int(v)) {
-			return refusal.Errorf("array %q is %v, but must hold whole numbers from 1 to %d; save the model again", sizesArray, sizes, maxCount)
+			return usererr.Errorf("array %q is %v, but must hold whole numbers from 1 to %d; save the model again", sizesArray, sizes, maxCount)
 		}
 	}
 	m.features, m.classes = [2]int{int(sizes[0]), int(sizes[1])}, int(sizes[2])
@@ -92,7 +92,7 @@ func findArray(arrays []Array, name string, shape ...int) ([]float64, error) {
 	named := func(a Array) bool { return a.Name == name }
 	i := slices.IndexFunc(arrays, named)
 	if i < 0 {
-		return nil, refusal.Errorf("array %q is missing; save the model again", name)
+		return nil, usererr.Errorf("array %q is missing; save the model again", name)
 	}
 	a, size := arrays[i], 1
 	for _, n := range shape {
@@ -100,11 +100,11 @@ func findArray(arrays []Array, name string, shape ...int) ([]float64, error) {
 	}
 	switch {
 	case slices.ContainsFunc(arrays[i+1:], named):
-		return nil, refusal.Errorf("array %q appears twice; save the model again", name)
+		return nil, usererr.Errorf("array %q appears twice; save the model again", name)
 	case !slices.Equal(a.Shape, shape) || len(a.Data) != size:
-		return nil, refusal.Errorf("array %q has shape %v and %d values, but the model needs shape %v; save the model again", name, a.Shape, len(a.Data), shape)
+		return nil, usererr.Errorf("array %q has shape %v and %d values, but the model needs shape %v; save the model again", name, a.Shape, len(a.Data), shape)
 	case !kernel.View(1, size, a.Data).Finite():
-		return nil, refusal.Errorf("array %q holds a value that is not finite; save the model again", name)
+		return nil, usererr.Errorf("array %q holds a value that is not finite; save the model again", name)
 	}
 	return a.Data, nil
 }

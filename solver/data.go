@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Unlabeled is the label of a target sample whose class training may not know.
@@ -80,7 +80,7 @@ type Data struct {
 // A [mat.Dense] is not copied, and must not change while the Data is in use.
 func NewData(source, target mat.Matrix, sourceLabels, targetLabels []int, classes int) (*Data, error) {
 	if classes < 1 {
-		return nil, refusal.Errorf("there are %d classes; training needs at least one", classes)
+		return nil, usererr.Errorf("there are %d classes; training needs at least one", classes)
 	}
 	d := &Data{}
 	for domain, m := range [2]mat.Matrix{source, target} {
@@ -131,14 +131,14 @@ func samplesOf(d Domain, m mat.Matrix) (kernel.Matrix[float64], error) {
 		}
 	}
 	if dense == nil || dense.IsEmpty() {
-		return kernel.Matrix[float64]{}, refusal.Errorf("there are no %s samples; at least one is needed", d)
+		return kernel.Matrix[float64]{}, usererr.Errorf("there are no %s samples; at least one is needed", d)
 	}
 	raw := dense.RawMatrix()
 	x := kernel.Matrix[float64]{Rows: raw.Rows, Cols: raw.Cols, Stride: raw.Stride, Data: raw.Data}
 	for i := range x.Rows {
 		for j, v := range x.Row(i) {
 			if !finite(v) {
-				return x, refusal.Errorf("feature %d of %s sample %d is %v; replace or remove values that are not finite", j, d, i, v)
+				return x, usererr.Errorf("feature %d of %s sample %d is %v; replace or remove values that are not finite", j, d, i, v)
 			}
 		}
 	}
@@ -149,11 +149,11 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func checkLabels(d Domain, labels []int, samples, classes int) error {
 	if len(labels) != samples {
-		return refusal.Errorf("there are %d %s samples but %d labels; give one label for each sample", samples, d, len(labels))
+		return usererr.Errorf("there are %d %s samples but %d labels; give one label for each sample", samples, d, len(labels))
 	}
 	for i, label := range labels {
 		if (label < 0 || label >= classes) && (d == Source || label != Unlabeled) {
-			return refusal.Errorf("%s sample %d has label %d; with %d classes it must be from 0 to %d", d, i, label, classes, classes-1)
+			return usererr.Errorf("%s sample %d has label %d; with %d classes it must be from 0 to %d", d, i, label, classes, classes-1)
 		}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // roundSteps is how many coding steps a round takes. Each round starts from the last one's codes.
@@ -241,7 +241,7 @@ func checkDSC(s Sizes, p Params) error {
 
 func needProjectionToFit(s Sizes, p Params) error {
 	if most := min(s.SourceFeatures, s.TargetFeatures); p.ProjectionDim > most {
-		return refusal.Errorf("projection_dim is %d, but a domain has only %d features; lower it, or leave it at 0", p.ProjectionDim, most)
+		return usererr.Errorf("projection_dim is %d, but a domain has only %d features; lower it, or leave it at 0", p.ProjectionDim, most)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // scoreDim is how many principal components the score looks at. Its graph differs on purpose from
@@ -36,7 +36,7 @@ type LabelFreeScorer struct {
 // LabelFreeScorer returns the scorer for d's target. It does not keep the samples.
 func (d *Data) LabelFreeScorer(ctx context.Context) (*LabelFreeScorer, error) {
 	if d == nil || d.labels == nil {
-		return nil, refusal.Errorf("there is no training data; make it with NewData")
+		return nil, usererr.Errorf("there is no training data; make it with NewData")
 	}
 	var e [2]*embedding
 	var err error
@@ -71,13 +71,13 @@ var errNoAlignment = diverged("the class means of the two domains cannot be comp
 // well it ranks models.
 func (s *LabelFreeScorer) Score(labels []int) (float64, error) {
 	if s == nil || s.graph == nil {
-		return 0, refusal.Errorf("the scorer has no data; make it with Data.LabelFreeScorer")
+		return 0, usererr.Errorf("the scorer has no data; make it with Data.LabelFreeScorer")
 	}
 	if err := checkLabels(Target, labels, s.samples, len(s.shares)); err != nil {
 		return 0, err
 	}
 	if i := slices.Index(labels, Unlabeled); i >= 0 {
-		return 0, refusal.Errorf("target sample %d has no predicted label; the score needs one for each", i)
+		return 0, usererr.Errorf("target sample %d has no predicted label; the score needs one for each", i)
 	}
 	resemblance, err := s.resemblance(labels)
 	return s.separation(labels) * resemblance, err

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func mustScorer(t testing.TB, data *Data) *LabelFreeScorer {
@@ -127,11 +127,11 @@ func TestScoreRefusesBadLabels(t *testing.T) {
 	task := newSmallTask()
 	scorer, rest := mustScorer(t, task.data(t)), task.targetLabels[1:]
 	for _, labels := range [][]int{nil, rest, append([]int{3}, rest...), append([]int{Unlabeled}, rest...)} {
-		if _, err := scorer.Score(labels); !refusal.Is(err) {
+		if _, err := scorer.Score(labels); !usererr.Is(err) {
 			t.Errorf("%v: %v", labels, err)
 		}
 	}
-	if _, err := new(LabelFreeScorer).Score(nil); !refusal.Is(err) {
+	if _, err := new(LabelFreeScorer).Score(nil); !usererr.Is(err) {
 		t.Errorf("a scorer without data: %v", err)
 	}
 }

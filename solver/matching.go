@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -46,7 +46,7 @@ type matcher struct {
 
 func checkMatching(s Sizes, p Params) error {
 	if p.MatchingRounds > 0 && s.SourceFeatures != s.TargetFeatures {
-		return refusal.Errorf("matching_rounds needs the same features in both domains, but the source has %d and the target %d; set image_size, or leave it at 0",
+		return usererr.Errorf("matching_rounds needs the same features in both domains, but the source has %d and the target %d; set image_size, or leave it at 0",
 			s.SourceFeatures, s.TargetFeatures)
 	}
 	return nil

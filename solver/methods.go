@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // method is a row of the table of models. Its functions get Params in which the parameters that
@@ -78,7 +78,7 @@ func (p Params) Check(s Sizes) error {
 		return err
 	}
 	if min(s.Source, s.Target, s.SourceFeatures, s.TargetFeatures, s.Classes) < 1 {
-		return refusal.Errorf("the sizes are %+v; training needs samples and features in each domain, and a class", s)
+		return usererr.Errorf("the sizes are %+v; training needs samples and features in each domain, and a class", s)
 	}
 	m := methodOf(p.Model)
 	p = p.only(m.parameters)
@@ -102,7 +102,7 @@ func bytesOf(estimate float64) int64 { return int64(min(estimate, 1<<62)) }
 
 func needSameFeatures(s Sizes, p Params) error {
 	if s.SourceFeatures != s.TargetFeatures {
-		return refusal.Errorf("model %s needs the same features in both domains, but the source has %d and the target %d; set image_size, or use model %s",
+		return usererr.Errorf("model %s needs the same features in both domains, but the source has %d and the target %d; set image_size, or use model %s",
 			p.Model, s.SourceFeatures, s.TargetFeatures, PTDSC)
 	}
 	return nil

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -29,7 +29,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		{errorOf(model.Predict(Target, nil)), "no target samples"},
 		{errorOf(Train(t.Context(), task.data(t), Params{Model: DSC}, Options{})), "optimizer"},
 	} {
-		if !refusal.Is(c.err) || !strings.Contains(c.err.Error(), c.want) {
+		if !usererr.Is(c.err) || !strings.Contains(c.err.Error(), c.want) {
 			t.Errorf("got %v, want a refusal with %q", c.err, c.want)
 		}
 	}

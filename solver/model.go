@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Model is a trained model. It never changes, and any number of goroutines may use it.
@@ -123,14 +123,14 @@ func (m *Model) Dictionary() *mat.Dense {
 
 func (m *Model) input(d Domain, x mat.Matrix) (kernel.Matrix[float64], error) {
 	if m.method == nil {
-		return kernel.Matrix[float64]{}, refusal.Errorf("there is no model; make one with Train or NewModel")
+		return kernel.Matrix[float64]{}, usererr.Errorf("there is no model; make one with Train or NewModel")
 	}
 	if !d.valid() {
-		return kernel.Matrix[float64]{}, refusal.Errorf("domain %d is neither Source nor Target", int(d))
+		return kernel.Matrix[float64]{}, usererr.Errorf("domain %d is neither Source nor Target", int(d))
 	}
 	in, err := samplesOf(d, x)
 	if err == nil && in.Cols != m.features[d] {
-		err = refusal.Errorf("the samples have %d features, but the model's %s has %d; preprocess them as in training", in.Cols, d, m.features[d])
+		err = usererr.Errorf("the samples have %d features, but the model's %s has %d; preprocess them as in training", in.Cols, d, m.features[d])
 	}
 	return in, err
 }

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func mustPredict(t testing.TB, m *Model, d Domain, x mat.Matrix) Prediction {
@@ -90,7 +90,7 @@ func TestBadArraysAreRefused(t *testing.T) {
 	for i, original := range m.Arrays() {
 		if arrays := m.Arrays(); original.Name == "rho" {
 			arrays[i].Data[0] = -1
-			if _, err := NewModel(m.Params(), arrays); !refusal.Is(err) {
+			if _, err := NewModel(m.Params(), arrays); !usererr.Is(err) {
 				t.Errorf("a negative rho: error %v", err)
 			}
 		}
@@ -102,7 +102,7 @@ func TestBadArraysAreRefused(t *testing.T) {
 			"reshaped": func(a []Array) []Array { a[i].Shape = append(a[i].Shape, 1); return a },
 			"NaN":      func(a []Array) []Array { a[i].Data[0] = math.NaN(); return a },
 		} {
-			if _, err := NewModel(m.Params(), spoil(m.Arrays())); !refusal.Is(err) || !strings.Contains(err.Error(), original.Name) {
+			if _, err := NewModel(m.Params(), spoil(m.Arrays())); !usererr.Is(err) || !strings.Contains(err.Error(), original.Name) {
 				t.Errorf("%s %s: error %v", original.Name, fault, err)
 			}
 		}
@@ -123,11 +123,11 @@ func TestBadSamplesAreRefused(t *testing.T) {
 	task := newSmallTask()
 	m := mustTrain(t, task.data(t), smallParams(DSC), Options{}).Model
 	for _, x := range []mat.Matrix{nil, task.target.T(), mat.NewDense(1, 12, slices.Repeat([]float64{math.Inf(1)}, 12))} {
-		if _, err := m.Predict(Target, x); !refusal.Is(err) {
+		if _, err := m.Predict(Target, x); !usererr.Is(err) {
 			t.Errorf("error %v, want a refusal", err)
 		}
 	}
-	if _, err := m.Predict(2, task.target); !refusal.Is(err) {
+	if _, err := m.Predict(2, task.target); !usererr.Is(err) {
 		t.Errorf("a third domain: error %v", err)
 	}
 	if _, err := m.Predict(Target, mat.NewDense(1, 12, slices.Repeat([]float64{1e200}, 12))); !errors.Is(err, ErrDiverged) {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Kind names a model.
@@ -163,7 +163,7 @@ func newField[V comparable](name string, at func(*Params) *V, check func(V) erro
 func choice[V ~string](name string, at func(*Params) *V, values ...V) field {
 	return newField(name, at, func(v V) error {
 		if !slices.Contains(values, v) {
-			return refusal.Errorf("%s is %q; it must be one of %q", name, v, values)
+			return usererr.Errorf("%s is %q; it must be one of %q", name, v, values)
 		}
 		return nil
 	})
@@ -172,7 +172,7 @@ func choice[V ~string](name string, at func(*Params) *V, values ...V) field {
 func count(name string, at func(*Params) *int, least, most int) field {
 	return newField(name, at, func(v int) error {
 		if v < least || v > most {
-			return refusal.Errorf("%s is %d; it must be from %d to %d", name, v, least, most)
+			return usererr.Errorf("%s is %d; it must be from %d to %d", name, v, least, most)
 		}
 		return nil
 	})
@@ -181,7 +181,7 @@ func count(name string, at func(*Params) *int, least, most int) field {
 func positive(name string, at func(*Params) *float64) field {
 	return newField(name, at, func(v float64) error {
 		if !(v > 0) || math.IsInf(v, 0) {
-			return refusal.Errorf("%s is %v; it must be a finite number above 0", name, v)
+			return usererr.Errorf("%s is %v; it must be a finite number above 0", name, v)
 		}
 		return nil
 	})
@@ -190,7 +190,7 @@ func positive(name string, at func(*Params) *float64) field {
 func weight(name string, at func(*Params) *float64) field {
 	return newField(name, at, func(v float64) error {
 		if !(v >= 0) || math.IsInf(v, 0) {
-			return refusal.Errorf("%s is %v; it must be a finite number, 0 or more", name, v)
+			return usererr.Errorf("%s is %v; it must be a finite number, 0 or more", name, v)
 		}
 		return nil
 	})
@@ -200,7 +200,7 @@ func weight(name string, at func(*Params) *float64) field {
 func (p Params) Validate() error {
 	m := methodOf(p.Model)
 	if m == nil {
-		return refusal.Errorf("model is %q; it must be one of %q", p.Model, Kinds())
+		return usererr.Errorf("model is %q; it must be one of %q", p.Model, Kinds())
 	}
 	for _, f := range fields {
 		if slices.Contains(m.parameters, f.name) {

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -61,13 +61,13 @@ func sddlShape(p Params, sourceFeatures, targetFeatures, classes int) (dim, atom
 
 func checkSDDL(s Sizes, p Params) error {
 	if s.LabeledTarget == 0 {
-		return refusal.Errorf("model %s needs labelled target samples, and there are none; set labeled_fraction, for example to 0.1", SDDL)
+		return usererr.Errorf("model %s needs labelled target samples, and there are none; set labeled_fraction, for example to 0.1", SDDL)
 	}
 	if p.Atoms != 0 && p.Atoms < s.Classes {
-		return refusal.Errorf("atoms is %d, but model %s needs one for each of the %d classes; raise it, or leave it at 0", p.Atoms, SDDL, s.Classes)
+		return usererr.Errorf("atoms is %d, but model %s needs one for each of the %d classes; raise it, or leave it at 0", p.Atoms, SDDL, s.Classes)
 	}
 	if dim, _ := sddlShape(p, s.SourceFeatures, s.TargetFeatures, s.Classes); dim < 2 {
-		return refusal.Errorf("model %s tells classes apart by direction, which takes two dimensions, and has one here; raise projection_dim or pca, or use another model", SDDL)
+		return usererr.Errorf("model %s tells classes apart by direction, which takes two dimensions, and has one here; raise projection_dim or pca, or use another model", SDDL)
 	}
 	return needProjectionToFit(s, p)
 }

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // turnedTask has three classes at uneven angles on a circle. The target is turned, so far that a
@@ -236,7 +236,7 @@ func TestPseudoLabelsOnAwkwardData(t *testing.T) {
 
 func TestMatchingNeedsTheSameFeatures(t *testing.T) {
 	sizes := Sizes{Source: 9, Target: 9, SourceFeatures: 4, TargetFeatures: 5, Classes: 2}
-	if err := withRounds(Defaults(PTDSC), 1, 0).Check(sizes); !refusal.Is(err) || !strings.Contains(err.Error(), "matching_rounds") {
+	if err := withRounds(Defaults(PTDSC), 1, 0).Check(sizes); !usererr.Is(err) || !strings.Contains(err.Error(), "matching_rounds") {
 		t.Errorf("matching: %v", err)
 	}
 	if err := withRounds(Defaults(PTDSC), 0, 1).Check(sizes); err != nil {

@@ -14,7 +14,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // ErrDiverged is wrapped, with the reason, by the error of a computation that left the range of
@@ -147,7 +147,7 @@ type run struct {
 
 func newRun(ctx context.Context, data *Data, p Params, o Options) (*run, error) {
 	if data == nil || data.labels == nil {
-		return nil, refusal.Errorf("there is no training data; make it with NewData")
+		return nil, usererr.Errorf("there is no training data; make it with NewData")
 	}
 	if err := p.Check(data.sizes); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 var klKinds = []Kind{DSC, TDSC, PTDSC}
@@ -328,7 +328,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"projection_dim is 4, but a domain":    train(narrow, PTDSC, func(p *Params) { p.ProjectionDim = 4 }),
 		"logistic needs the same features in ": train(narrow, Logistic, func(*Params) {}),
 	} {
-		if !refusal.Is(err) || !strings.Contains(err.Error(), want) {
+		if !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want a refusal with %q", err, want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
@@ -28,7 +28,7 @@ func (s *sleeper) train(ctx context.Context, _ queue.Job, _ supplier) (queue.Rep
 	s.mu.Lock()
 	s.starts = append(s.starts, time.Now())
 	s.mu.Unlock()
-	patience.Sleep(ctx, time.Second)
+	netwatch.Sleep(ctx, time.Second)
 	return queue.Report{Attempt: trial.Attempt{Ending: trial.Succeeded}}, nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/build"
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -57,7 +57,7 @@ func (s *slot) run(ctx context.Context) error {
 			}
 		case !errors.Is(err, queue.ErrEmpty):
 			s.Logger.Debug("cannot take a job now", "error", err)
-			patience.Sleep(ctx, retryDelay)
+			netwatch.Sleep(ctx, retryDelay)
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (s *slot) work(ctx context.Context, taken *queue.Taken) error {
 		taken.Done()
 	}
 	if report.Ending == trial.Returned {
-		patience.Sleep(ctx, retryDelay) // it would come straight back
+		netwatch.Sleep(ctx, retryDelay) // it would come straight back
 	}
 	return err
 }
@@ -146,6 +146,6 @@ func (s *slot) deliver(ctx context.Context, report queue.Report) bool {
 			s.Logger.Warn("could not report a trial, so it will run again", "trial", report.Hash, "error", err)
 			return false
 		}
-		patience.Sleep(patient, retryDelay)
+		netwatch.Sleep(patient, retryDelay)
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sparsesweep/sparsesweep/internal/queue"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Config configures a worker.
@@ -51,11 +51,11 @@ type Config struct {
 func (c Config) Validate() error {
 	switch {
 	case c.Slots < 0 || c.Slots > maxSlots:
-		return refusal.Errorf("--slots is %d; it should be from 1 to %d, or 0 for one a core", c.Slots, maxSlots)
+		return usererr.Errorf("--slots is %d; it should be from 1 to %d, or 0 for one a core", c.Slots, maxSlots)
 	case c.Memory != 0 && c.Memory < processMemory:
-		return refusal.Errorf("--memory is %d bytes; it should be at least %d MiB", c.Memory, processMemory>>20)
+		return usererr.Errorf("--memory is %d bytes; it should be at least %d MiB", c.Memory, processMemory>>20)
 	case c.IdleExit < 0:
-		return refusal.Errorf("--idle-exit is %s; it should be a time such as 5m", c.IdleExit)
+		return usererr.Errorf("--idle-exit is %s; it should be a time such as 5m", c.IdleExit)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nkeys"
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func addAuthorityFlag(cmd *cobra.Command, file *string) {
@@ -25,11 +25,11 @@ func clientTLS(authority string) (*tls.Config, error) {
 	}
 	pem, err := os.ReadFile(authority)
 	if err != nil {
-		return nil, refusal.Errorf("--tls-ca: %w", err)
+		return nil, usererr.Errorf("--tls-ca: %w", err)
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(pem) {
-		return nil, refusal.Errorf("--tls-ca: %s holds no PEM certificate", authority)
+		return nil, usererr.Errorf("--tls-ca: %s holds no PEM certificate", authority)
 	}
 	return &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, nil
 }
@@ -39,7 +39,7 @@ func clientTLS(authority string) (*tls.Config, error) {
 func readSecret(flag, file string) ([]byte, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return nil, refusal.Errorf("%s should name a file that can be read: %w", flag, errors.Unwrap(err))
+		return nil, usererr.Errorf("%s should name a file that can be read: %w", flag, errors.Unwrap(err))
 	}
 	return content, nil
 }
@@ -59,7 +59,7 @@ func (k *keyPair) load() ([]tls.Certificate, error) {
 		return nil, nil
 	}
 	if k.cert == "" || k.key == "" {
-		return nil, refusal.Errorf("--%[1]s-cert and --%[1]s-key go together", k.prefix)
+		return nil, usererr.Errorf("--%[1]s-cert and --%[1]s-key go together", k.prefix)
 	}
 	cert, err := readSecret("--"+k.prefix+"-cert", k.cert)
 	if err != nil {
@@ -71,7 +71,7 @@ func (k *keyPair) load() ([]tls.Certificate, error) {
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {
-		return nil, refusal.Errorf("--%[1]s-cert and --%[1]s-key: %[2]w", k.prefix, err)
+		return nil, usererr.Errorf("--%[1]s-cert and --%[1]s-key: %[2]w", k.prefix, err)
 	}
 	return []tls.Certificate{pair}, nil
 }
@@ -118,7 +118,7 @@ func addNATSFlags(cmd *cobra.Command, usage string) *natsFlags {
 func (f *natsFlags) identity(token string) (nats.Option, error) {
 	switch {
 	case f.credentials != "" && f.seed != "":
-		return nil, refusal.Errorf("--nats-creds and --nats-nkey are two ways to log in; give one of them")
+		return nil, usererr.Errorf("--nats-creds and --nats-nkey are two ways to log in; give one of them")
 	case f.credentials != "":
 		return nats.UserCredentials(f.credentials), checkSeed("--nats-creds", f.credentials)
 	case f.seed != "":
@@ -137,7 +137,7 @@ func checkSeed(flag, file string) error {
 		return err
 	}
 	if _, err := nkeys.ParseDecoratedUserNKey(content); err != nil {
-		return refusal.Errorf("%s: %s holds no seed of a NATS user; such a seed starts with SU", flag, file)
+		return usererr.Errorf("%s: %s holds no seed of a NATS user; such a seed starts with SU", flag, file)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/control"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
@@ -40,7 +40,7 @@ func newActionCommand(action store.Action) *cobra.Command {
 				if trials > 0 && (action == store.Resume || action == store.Retry) {
 					queued = append(queued, name)
 				}
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", rows.Harmless(name), fmt.Sprintf(actions[action].message, counted(trials, "trial")))
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", table.Harmless(name), fmt.Sprintf(actions[action].message, counted(trials, "trial")))
 			}
 			return errors.Join(refused...)
 		})

@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// compareFormat is a rows.Format, or one of the two for a document.
+// compareFormat is a table.Format, or one of the two for a document.
 type compareFormat string
 
 const (
@@ -26,7 +26,7 @@ func (f compareFormat) String() string { return string(f) }
 func (compareFormat) Type() string     { return "format" }
 
 func (f *compareFormat) Set(name string) error {
-	if *f = compareFormat(name); *f != markdownFormat && *f != latexFormat && new(rows.Format).Set(name) != nil {
+	if *f = compareFormat(name); *f != markdownFormat && *f != latexFormat && new(table.Format).Set(name) != nil {
 		return errors.New("want table, markdown, latex, csv, json or parquet")
 	}
 	return nil
@@ -34,7 +34,7 @@ func (f *compareFormat) Set(name string) error {
 
 // forReaders tells the formats that are laid out for the eye from those for programs.
 func (f compareFormat) forReaders() bool {
-	return f == markdownFormat || f == latexFormat || rows.Format(f) == rows.Table
+	return f == markdownFormat || f == latexFormat || table.Format(f) == table.Table
 }
 
 type compareFlags struct {
@@ -58,7 +58,7 @@ column for each study. The best is always chosen on the objective, never on test
   sparsesweep compare usps-mnist mnist-usps --by model,labeled_fraction --percent --format latex`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	place, f := addPlaceFlags(cmd), compareFlags{format: compareFormat(rows.Table)}
+	place, f := addPlaceFlags(cmd), compareFlags{format: compareFormat(table.Table)}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.by, "by", nil, "compare the best of each combination of these `parameters`")
 	flags.StringSliceVar(&f.where, "where", nil, "leave out configurations with another value than `NAME=VALUE`")
@@ -85,15 +85,15 @@ func (f compareFlags) question(names []string) (q analysis.Question, err error) 
 		return q, err
 	}
 	if f.score != "" && !slices.Contains(study.Scores, q.Score) {
-		return q, refusal.Errorf("--score: unknown score %q; the scores are %v", f.score, study.Scores)
+		return q, usererr.Errorf("--score: unknown score %q; the scores are %v", f.score, study.Scores)
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
-			return q, refusal.Errorf("study %q is named twice", name)
+			return q, usererr.Errorf("study %q is named twice", name)
 		}
 	}
 	if f.againstStudy != "" && !slices.Contains(names, f.againstStudy) {
-		return q, refusal.Errorf("--against-study: %q is not among the studies to compare; add it to them", f.againstStudy)
+		return q, usererr.Errorf("--against-study: %q is not among the studies to compare; add it to them", f.againstStudy)
 	}
 	for _, name := range f.by {
 		p, err := findParameter("--by", name, q.By)
@@ -113,10 +113,10 @@ func (f compareFlags) question(names []string) (q analysis.Question, err error) 
 func findParameter(flag, name string, before []*study.Parameter) (*study.Parameter, error) {
 	p, err := study.Find(strings.TrimSpace(name))
 	if err != nil {
-		return nil, refusal.Errorf("%s: %w", flag, err)
+		return nil, usererr.Errorf("%s: %w", flag, err)
 	}
 	if slices.Contains(before, p) {
-		return nil, refusal.Errorf("%s names %s twice; give each parameter once", flag, p.Name)
+		return nil, usererr.Errorf("%s names %s twice; give each parameter once", flag, p.Name)
 	}
 	return p, nil
 }
@@ -126,7 +126,7 @@ func parseConditions(flag string, texts []string) (conditions []analysis.Conditi
 	for _, text := range texts {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok {
-			return nil, refusal.Errorf("%s is %q; it should be NAME=VALUE, such as model=logistic", flag, text)
+			return nil, usererr.Errorf("%s is %q; it should be NAME=VALUE, such as model=logistic", flag, text)
 		}
 		p, err := findParameter(flag, name, named)
 		if err != nil {
@@ -134,7 +134,7 @@ func parseConditions(flag string, texts []string) (conditions []analysis.Conditi
 		}
 		v, err := p.Parse(strings.TrimSpace(value))
 		if err != nil {
-			return nil, refusal.Errorf("%s %s: %w", flag, p.Name, err)
+			return nil, usererr.Errorf("%s %s: %w", flag, p.Name, err)
 		}
 		named, conditions = append(named, p), append(conditions, analysis.Condition{Parameter: p, Value: v})
 	}
@@ -166,7 +166,7 @@ func (f compareFlags) run(cmd *cobra.Command, r reader, names []string, q analys
 		return err
 	}
 	if !f.format.forReaders() {
-		return printAll(cmd, rows.Format(f.format), c.columns(), c.rows)
+		return printAll(cmd, table.Format(f.format), c.columns(), c.rows)
 	}
 	layout := c.byRow
 	if len(c.By) > 0 && len(c.tables) > 1 && !f.details && len(c.Against) == 0 && c.AgainstStudy == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -65,7 +65,7 @@ func (e exhibit) align(spell func(cell) string, least int) (lines [][]string, ri
 	for _, row := range append([][]cell{heads}, e.cells...) {
 		line := make([]string, len(row))
 		for i, c := range row {
-			line[i] = spell(cell{rows.Harmless(c.text), c.numeric})
+			line[i] = spell(cell{table.Harmless(c.text), c.numeric})
 			widths[i], right[i] = max(widths[i], text.StringWidth(line[i]), least), right[i] || c.numeric
 		}
 		lines = append(lines, line)
@@ -99,7 +99,7 @@ func (e exhibit) terminal(out *bufio.Writer) {
 			fmt.Fprintln(out)
 		}
 		column := 0
-		for word := range strings.SplitSeq(rows.Harmless(note), " ") {
+		for word := range strings.SplitSeq(table.Harmless(note), " ") {
 			space, width := " ", text.StringWidth(word)
 			if column == 0 {
 				space = ""
@@ -140,5 +140,5 @@ func (e exhibit) markdown(out *bufio.Writer) {
 	for _, line := range append([][]string{lines[0], rule}, lines[1:]...) {
 		fmt.Fprintf(out, "| %s |\n", strings.Join(line, " | "))
 	}
-	fmt.Fprintf(out, "\n%s\n", escapeMarkdown(rows.Harmless(strings.Join(e.notes, " "))))
+	fmt.Fprintf(out, "\n%s\n", escapeMarkdown(table.Harmless(strings.Join(e.notes, " "))))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 )
 
 // latexText also guards [ and *, which the \\ that ends the row before would take for its own.
@@ -46,7 +46,7 @@ func (e exhibit) latex(out *bufio.Writer) {
 		return cmp.Or(latexText.Replace(c.text), "--")
 	}, 0)
 	for _, note := range e.notes {
-		fmt.Fprintln(out, "%", strings.ReplaceAll(rows.Harmless(note), "±", "+/-"))
+		fmt.Fprintln(out, "%", strings.ReplaceAll(table.Harmless(note), "±", "+/-"))
 	}
 	alignment := []byte(strings.Repeat("l", len(right)))
 	for i := range right {

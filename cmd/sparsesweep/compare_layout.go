@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -208,7 +208,7 @@ func (c comparison) columns() []column[analysis.Row] {
 	}
 	for i, p := range c.By {
 		if p.Name != "model" {
-			columns = append(columns, column[r]{rows.Column{Name: p.Name}, func(r r) rows.Value { return parameterValue(r.Group[i]) }})
+			columns = append(columns, column[r]{table.Column{Name: p.Name}, func(r r) table.Value { return parameterValue(r.Group[i]) }})
 		}
 	}
 	return append(columns,
@@ -233,14 +233,14 @@ func (c comparison) columns() []column[analysis.Row] {
 }
 
 // parameterValue keeps a value's type. The zero Value is null.
-func parameterValue(v study.Value) rows.Value {
+func parameterValue(v study.Value) table.Value {
 	switch x, _ := v.Float(); v.Kind() {
 	case study.KindNumber:
-		return rows.Float(x)
+		return table.Float(x)
 	case study.KindBool:
-		return rows.Bool(x != 0)
+		return table.Bool(x != 0)
 	case study.KindText:
-		return rows.Text(v.String())
+		return table.Text(v.String())
 	}
-	return rows.Null
+	return table.Null
 }

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // byHand has scores whose statistics can be checked on paper. The best mu on the objective is
@@ -183,7 +183,7 @@ func TestCompareRefusals(t *testing.T) {
 		"one --limit -1":                   "--limit is -1",
 	} {
 		out, _, err := db.try(append([]string{"compare"}, strings.Fields(args)...)...)
-		if !refusal.Is(err) || !strings.Contains(err.Error(), want) || out != "" {
+		if !usererr.Is(err) || !strings.Contains(err.Error(), want) || out != "" {
 			t.Errorf("compare %s prints %q and gives %v, want a refusal with %q", args, out, err, want)
 		}
 	}
@@ -215,7 +215,7 @@ The best lies on the edge of the grid, so a wider one may do better: mu=100 (hig
 	if got := db.output("results", "new"); !strings.Contains(got, "No trial has succeeded yet") {
 		t.Errorf("a study without results prints %q", got)
 	}
-	if _, _, err := db.try("compare", "new"); !refusal.Is(err) {
+	if _, _, err := db.try("compare", "new"); !usererr.Is(err) {
 		t.Errorf("comparing a study without results gives %v", err)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -47,7 +47,7 @@ coordinator on the same database stands by, and takes over when the first one go
 			config.NATSListen = cmp.Or(config.NATSListen, defaultNATSListen)
 		}
 		if config.Lease <= 0 {
-			return refusal.Errorf("--lease is %s; it should be a time such as 30s", config.Lease)
+			return usererr.Errorf("--lease is %s; it should be a time such as 30s", config.Lease)
 		}
 		if config.Logger, err = logs.logger(cmd.ErrOrStderr()); err != nil {
 			return err

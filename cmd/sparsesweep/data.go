@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 )
 
 func newDataCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func newDataListCommand() *cobra.Command {
 	}
 	format, dataDir := addFormatFlag(cmd), addDataDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		out := rows.NewWriter(cmd.OutOrStdout(), *format, rows.Named("name", "state", "samples", "features", "classes", "description", "credit"))
+		out := table.NewWriter(cmd.OutOrStdout(), *format, table.Named("name", "state", "samples", "features", "classes", "description", "credit"))
 		for _, set := range dataset.Catalog(dataset.Options{DataDir: *dataDir}) {
 			state := "absent"
 			if set.Embedded {
@@ -34,8 +34,8 @@ func newDataListCommand() *cobra.Command {
 			} else if set.Path != "" {
 				state = "present"
 			}
-			if err := out.Write(rows.Text(set.Name), rows.Text(state), rows.Int(set.Samples), rows.Int(set.Features), rows.Int(set.Classes),
-				rows.Text(set.Description), rows.Text(set.Credit)); err != nil {
+			if err := out.Write(table.Text(set.Name), table.Text(state), table.Int(set.Samples), table.Int(set.Features), table.Int(set.Classes),
+				table.Text(set.Description), table.Text(set.Credit)); err != nil {
 				return err
 			}
 		}
@@ -79,7 +79,7 @@ func reportingDataOptions(w io.Writer, dataDir string, maxBytes int64) dataset.O
 		DataDir:  dataDir,
 		MaxBytes: maxBytes,
 		Progress: progress.report,
-		Note:     func(message string) { fmt.Fprintln(w, "note:", rows.Harmless(message)) },
+		Note:     func(message string) { fmt.Fprintln(w, "note:", table.Harmless(message)) },
 	}
 }
 

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
-	"github.com/sparsesweep/sparsesweep/internal/sheet"
+	"github.com/sparsesweep/sparsesweep/internal/report/sheet"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newDataInspectCommand() *cobra.Command {
@@ -79,7 +79,7 @@ func (s *imageShapeFlag) Set(text string) error {
 	sides := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("xX×,[] ", c) })
 	var parsed []int
 	if err := json.Unmarshal([]byte("["+strings.Join(sides, ",")+"]"), &parsed); err != nil || len(parsed) != 2 || slices.Min(parsed) < 1 {
-		return refusal.Errorf("want a height and a width, such as 28x20")
+		return usererr.Errorf("want a height and a width, such as 28x20")
 	}
 	*s = imageShapeFlag(parsed)
 	return nil
@@ -97,41 +97,41 @@ func (imageShapeFlag) Type() string { return "HxW" }
 func saveSheet(path string, set *dataset.Set) error {
 	if set.Shape() == [2]int{} {
 		_, features := set.Dims()
-		return refusal.Errorf("cannot draw the samples: their %d features are not a square; set --shape", features)
+		return usererr.Errorf("cannot draw the samples: their %d features are not a square; set --shape", features)
 	}
 	var encoded bytes.Buffer
 	if err := png.Encode(&encoded, sheet.Image(set)); err != nil {
 		return err
 	}
-	return refusal.Mark(os.WriteFile(path, encoded.Bytes(), 0o644))
+	return usererr.Mark(os.WriteFile(path, encoded.Bytes(), 0o644))
 }
 
-func printSetSummary(w io.Writer, format rows.Format, set *dataset.Set) error {
+func printSetSummary(w io.Writer, format table.Format, set *dataset.Set) error {
 	samples, features := set.Dims()
 	counts := map[string]int{}
 	for i := range samples {
 		counts[set.Label(i)]++
 	}
-	height, width := rows.Null, rows.Null
+	height, width := table.Null, table.Null
 	if shape := set.Shape(); shape[0] > 0 {
-		height, width = rows.Int(shape[0]), rows.Int(shape[1])
+		height, width = table.Int(shape[0]), table.Int(shape[1])
 	}
 	lo, hi := set.Range()
-	columns := rows.Named("samples", "features", "classes", "unlabeled", "min", "max", "height", "width")
-	row := []rows.Value{rows.Int(samples), rows.Int(features), rows.Int(len(set.Classes())), rows.Int(counts[""]), asStored(lo), asStored(hi), height, width}
-	if format != rows.Table {
+	columns := table.Named("samples", "features", "classes", "unlabeled", "min", "max", "height", "width")
+	row := []table.Value{table.Int(samples), table.Int(features), table.Int(len(set.Classes())), table.Int(counts[""]), asStored(lo), asStored(hi), height, width}
+	if format != table.Table {
 		delete(counts, "")
 		byClass, err := json.Marshal(counts)
 		if err != nil {
 			return err
 		}
-		columns, row = append(columns, rows.Column{Name: "class_sizes"}), append(row, rows.Embedded(byClass))
+		columns, row = append(columns, table.Column{Name: "class_sizes"}), append(row, table.Embedded(byClass))
 	}
-	out := rows.NewWriter(w, format, columns)
+	out := table.NewWriter(w, format, columns)
 	if err := out.Write(row...); err != nil {
 		return err
 	}
-	if err := out.Close(); err != nil || format != rows.Table {
+	if err := out.Close(); err != nil || format != table.Table {
 		return err
 	}
 	_, err := io.WriteString(w, describeClassSizes(set.Classes(), counts)+sheet.Text(set))
@@ -139,9 +139,9 @@ func printSetSummary(w io.Writer, format rows.Format, set *dataset.Set) error {
 }
 
 // asStored prints a single-precision value as 0.1, not as 0.10000000149.
-func asStored(v float64) rows.Value {
+func asStored(v float64) table.Value {
 	_, _ = fmt.Sscan(fmt.Sprint(float32(v)), &v) // a printed number always scans
-	return rows.Float(v)
+	return table.Float(v)
 }
 
 func describeClassSizes(classes []string, counts map[string]int) string {
@@ -151,7 +151,7 @@ func describeClassSizes(classes []string, counts map[string]int) string {
 	}
 	var parts []string
 	for _, class := range classes[:min(len(classes), shown)] {
-		parts = append(parts, fmt.Sprintf("%s (%d)", rows.Harmless(class), counts[class]))
+		parts = append(parts, fmt.Sprintf("%s (%d)", table.Harmless(class), counts[class]))
 	}
 	if len(classes) > shown {
 		parts = append(parts, fmt.Sprintf("and %d more", len(classes)-shown))

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // addFormatFlag adds --format to a command that prints rows.
-func addFormatFlag(cmd *cobra.Command) *rows.Format {
-	format := rows.Table
+func addFormatFlag(cmd *cobra.Command) *table.Format {
+	format := table.Table
 	cmd.Flags().Var(&format, "format", "how to print rows: table, csv, json or parquet")
 	return &format
 }

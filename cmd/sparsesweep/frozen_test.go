@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -22,7 +22,7 @@ func TestCommandsGiveUpOnAFrozenCoordinator(t *testing.T) {
 	p.Signal(syscall.SIGSTOP)
 	defer p.Signal(syscall.SIGCONT)
 
-	defer patience.Shorten(50 * time.Millisecond)()
+	defer netwatch.Shorten(50 * time.Millisecond)()
 	for _, args := range [][]string{
 		{"status", server}, {"workers", server}, {"results", "tiny", server}, {"compare", "tiny", server},
 		{"submit", file, server}, {"cancel", "tiny", server}, {"delete", "tiny", server},

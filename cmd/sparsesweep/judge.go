@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
@@ -72,7 +72,7 @@ func readFailures(ctx context.Context, r reader, name string) (f failures, err e
 		if !planned(config, t.Seed) {
 			f.outside++
 		} else if f.inside++; f.inside <= examples {
-			f.examples = append(f.examples, fmt.Sprintf("  %.8s (%s, seed %d): %s", t.TrialID, t.Model, t.Seed, rows.Harmless(optionalText(t.Error).String())))
+			f.examples = append(f.examples, fmt.Sprintf("  %.8s (%s, seed %d): %s", t.TrialID, t.Model, t.Seed, table.Harmless(optionalText(t.Error).String())))
 		}
 		return nil
 	})

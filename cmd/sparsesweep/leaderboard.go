@@ -8,14 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
 // printLeaderboards prints at most limit configurations of each study, or with 0 all of them: as
 // a table each, or together in any other format.
-func printLeaderboards(ctx context.Context, cmd *cobra.Command, r reader, format rows.Format, names []string, limit int) error {
-	if format != rows.Table {
+func printLeaderboards(ctx context.Context, cmd *cobra.Command, r reader, format table.Format, names []string, limit int) error {
+	if format != table.Table {
 		return printEach(cmd, format, rankingColumns(), func(yield func(store.Ranking) error) error {
 			for _, name := range names {
 				if err := r.Leaderboard(ctx, name, store.Page{Limit: limit}, yield); err != nil {
@@ -27,7 +27,7 @@ func printLeaderboards(ctx context.Context, cmd *cobra.Command, r reader, format
 	}
 	for _, name := range names {
 		if len(names) > 1 {
-			fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n", rows.Harmless(name))
+			fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n", table.Harmless(name))
 		}
 		t, err := analysis.Load(ctx, r, name)
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 type logFlags struct{ level, format string }
@@ -21,7 +21,7 @@ func addLogFlags(cmd *cobra.Command, level string) *logFlags {
 func (f *logFlags) logger(out io.Writer) (*slog.Logger, error) {
 	var level slog.Level
 	if level.UnmarshalText([]byte(f.level)) != nil {
-		return nil, refusal.Errorf("--log-level is %q; it should be debug, info, warn or error", f.level)
+		return nil, usererr.Errorf("--log-level is %q; it should be debug, info, warn or error", f.level)
 	}
 	options := &slog.HandlerOptions{Level: level}
 	switch f.format {
@@ -30,5 +30,5 @@ func (f *logFlags) logger(out io.Writer) (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(out, options)), nil
 	}
-	return nil, refusal.Errorf("--log-format is %q; it should be text or json", f.format)
+	return nil, usererr.Errorf("--log-format is %q; it should be text or json", f.format)
 }

@@ -11,8 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // The exit statuses.
@@ -49,7 +49,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		err = fmt.Errorf("the connection to the database broke, or its server stopped answering: %w", err)
 	}
 	fmt.Fprintf(stderr, "sparsesweep: %v\n", err)
-	if refusal.Is(err) {
+	if usererr.Is(err) {
 		return exitRefused
 	}
 	return exitFailed

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newModelCommand() *cobra.Command {
@@ -28,7 +28,7 @@ against its stored scores.`,
 	out := cmd.Flags().String("out", "", "the `file` to write, such as model.npz")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *out == "" {
-			return refusal.Errorf("--out is missing; name the file to write, such as model.npz")
+			return usererr.Errorf("--out is missing; name the file to write, such as model.npz")
 		}
 		if err := trial.CheckWritable(*out); err != nil {
 			return err

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/api"
 	"github.com/sparsesweep/sparsesweep/internal/control"
-	"github.com/sparsesweep/sparsesweep/internal/home"
-	"github.com/sparsesweep/sparsesweep/internal/patience"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
+	"github.com/sparsesweep/sparsesweep/internal/statedir"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
-	"github.com/sparsesweep/sparsesweep/internal/web"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // reader reads studies, from a database or through a coordinator.
@@ -42,7 +42,7 @@ func addDatabaseFlags(cmd *cobra.Command, location *store.Location) {
 type place struct {
 	store.Location
 	server, token, authority string
-	remote                   *web.Client // kept, because it knows which of several coordinators answers
+	remote                   *api.Client // kept, because it knows which of several coordinators answers
 }
 
 func addPlaceFlags(cmd *cobra.Command) *place {
@@ -54,7 +54,7 @@ func addPlaceFlags(cmd *cobra.Command) *place {
 	return p
 }
 
-func (p *place) client() (*web.Client, error) {
+func (p *place) client() (*api.Client, error) {
 	if p.remote != nil {
 		return p.remote, nil
 	}
@@ -62,7 +62,7 @@ func (p *place) client() (*web.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.remote, err = web.NewClient(p.server, p.token, config)
+	p.remote, err = api.NewClient(p.server, p.token, config)
 	return p.remote, err
 }
 
@@ -137,28 +137,28 @@ func (p *place) write(ctx context.Context, limits *trial.Limits, use func(contro
 			return use(client)
 		}
 		if dispatching, _ := s.Dispatching(ctx); dispatching || time.Since(start) > lockPatience {
-			return refusal.Errorf("a coordinator is at work on %s, and only it may write there; name it with --server", s)
+			return usererr.Errorf("a coordinator is at work on %s, and only it may write there; name it with --server", s)
 		}
 	}
 }
 
 // resident returns a client of the coordinator that works in --dir, if there is one and it has the
 // database s. It fails only for one that is frozen.
-func (p *place) resident(ctx context.Context, s *store.Store) (*web.Client, web.About, error) {
-	dial := func(ctx context.Context) (net.Conn, error) { return home.Dial(ctx, p.Dir) }
+func (p *place) resident(ctx context.Context, s *store.Store) (*api.Client, api.About, error) {
+	dial := func(ctx context.Context) (net.Conn, error) { return statedir.Dial(ctx, p.Dir) }
 	conn, err := dial(ctx)
 	if err != nil {
-		return nil, web.About{}, nil
+		return nil, api.About{}, nil
 	}
 	conn.Close()
-	client := web.NewLocalClient(dial)
+	client := api.NewLocalClient(dial)
 	about, err := client.About(ctx)
 	if ours, ourErr := s.ID(ctx); err == nil && ourErr == nil && ours == about.Database {
 		return client, about, nil
 	}
 	client.Close()
-	if errors.Is(err, patience.ErrFrozen) {
-		return nil, web.About{}, fmt.Errorf("%s has %s and %w; let it go on, or end it", home.Holder(p.Dir), p.Dir, patience.ErrFrozen)
+	if errors.Is(err, netwatch.ErrFrozen) {
+		return nil, api.About{}, fmt.Errorf("%s has %s and %w; let it go on, or end it", statedir.Holder(p.Dir), p.Dir, netwatch.ErrFrozen)
 	}
-	return nil, web.About{}, nil
+	return nil, api.About{}, nil
 }

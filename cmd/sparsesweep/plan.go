@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -41,7 +41,7 @@ every trial in full: early termination and shared unsupervised phases take less.
 				}
 			}
 		}
-		if *format == rows.Table {
+		if *format == table.Table {
 			return printPlansAsText(cmd, plans)
 		}
 		return printPlansAsRows(cmd, *format, plans)
@@ -54,17 +54,17 @@ type studyPlan struct {
 	coreHours float64 // NaN unless measured
 }
 
-func printPlansAsRows(cmd *cobra.Command, format rows.Format, plans []studyPlan) error {
-	out := rows.NewWriter(cmd.OutOrStdout(), format, rows.Named(
+func printPlansAsRows(cmd *cobra.Command, format table.Format, plans []studyPlan) error {
+	out := table.NewWriter(cmd.OutOrStdout(), format, table.Named(
 		"study", "method", "metric", "trials", "configurations", "seeds", "searched", "memory_bytes", "core_hours",
 		"source_train", "source_test", "target_train", "target_test", "classes", "data_hash"))
 	for _, p := range plans {
 		source, target := p.Data.Source.Size, p.Data.Target.Size
-		err := out.Write(rows.Text(p.Name), rows.Text(string(p.Method)), rows.Text(string(p.Metric.Name)),
-			rows.Int(p.Count()), rows.Int(p.Configurations()), rows.Int(len(p.Seeds)), rows.Text(strings.Join(p.Searched(), " ")),
-			rows.Int(trial.PeakMemory(p.Study)), rows.Float(p.coreHours),
-			rows.Int(source.Train), rows.Int(source.Test), rows.Int(target.Train), rows.Int(target.Test),
-			rows.Int(p.Data.Classes), rows.Text(p.Data.Hash()))
+		err := out.Write(table.Text(p.Name), table.Text(string(p.Method)), table.Text(string(p.Metric.Name)),
+			table.Int(p.Count()), table.Int(p.Configurations()), table.Int(len(p.Seeds)), table.Text(strings.Join(p.Searched(), " ")),
+			table.Int(trial.PeakMemory(p.Study)), table.Float(p.coreHours),
+			table.Int(source.Train), table.Int(source.Test), table.Int(target.Train), table.Int(target.Test),
+			table.Int(p.Data.Classes), table.Text(p.Data.Hash()))
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func printPlansAsText(cmd *cobra.Command, plans []studyPlan) error {
 		if i > 0 {
 			text.WriteString("\n")
 		}
-		line("study", "%s", rows.Harmless(p.Name))
+		line("study", "%s", table.Harmless(p.Name))
 		line("source", "%s", describeDraw(p.Data.Source.Size))
 		line("target", "%s", describeDraw(p.Data.Target.Size))
 		line("classes", "%d", p.Data.Classes)

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/chart"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newPlotCommand() *cobra.Command {
@@ -98,7 +98,7 @@ func parseWidth(text string) (float64, error) {
 			}
 		}
 	}
-	return 0, refusal.Errorf("--width %q is not a width; give page, column, or a length with its unit, such as 8.5cm, 3.3in or 240pt", text)
+	return 0, usererr.Errorf("--width %q is not a width; give page, column, or a length with its unit, such as 8.5cm, 3.3in or 240pt", text)
 }
 
 func (p *plotting) chooseFiles(out, format string) error {
@@ -115,9 +115,9 @@ func (p *plotting) chooseFiles(out, format string) error {
 	case extension == "" || err == nil && info.IsDir():
 		p.folder = out
 	case (chart.Options{Format: extension}).Validate() != nil:
-		return refusal.Errorf("--out %s: a chart is a .png, .svg or .pdf file; for a folder, end the name with /", out)
+		return usererr.Errorf("--out %s: a chart is a .png, .svg or .pdf file; for a folder, end the name with /", out)
 	case p.options.Format != "" && p.options.Format != extension:
-		return refusal.Errorf("--out %s does not fit --format %s; leave --format out", out, format)
+		return usererr.Errorf("--out %s does not fit --format %s; leave --format out", out, format)
 	default:
 		p.folder, p.file, p.options.Format = filepath.Dir(out), filepath.Base(out), extension
 	}
@@ -146,13 +146,13 @@ func (p *plotting) chooseCharts(names []string) error {
 	}
 	switch {
 	case p.file != "" && len(names) > 1:
-		return refusal.Errorf("--out %s holds one chart, not %d; name a folder, with --format %s", p.file, len(names), p.options.Format)
+		return usererr.Errorf("--out %s holds one chart, not %d; name a folder, with --format %s", p.file, len(names), p.options.Format)
 	case p.trial != "" && !slices.ContainsFunc(p.charts, func(c chart.Info) bool { return c.OfTrial }):
-		return refusal.Errorf("%s is a chart of the whole study; leave --trial out", p.charts[0].Name)
+		return usererr.Errorf("%s is a chart of the whole study; leave --trial out", p.charts[0].Name)
 	case p.options.Y != "" && !slices.Contains(names, "heatmap"):
-		return refusal.Errorf("--y is for the heatmap alone; leave it out")
+		return usererr.Errorf("--y is for the heatmap alone; leave it out")
 	case p.options.X != "" && !slices.Contains(names, "heatmap") && !slices.Contains(names, "slices"):
-		return refusal.Errorf("--x is for the heatmap and the slices alone; leave it out")
+		return usererr.Errorf("--x is for the heatmap and the slices alone; leave it out")
 	}
 	return nil
 }
@@ -182,7 +182,7 @@ func (p *plotting) run(r reader) error {
 	var firstReason error
 	for _, info := range p.charts {
 		picture, err := p.draw(r, info)
-		if refusal.Is(err) && !p.named {
+		if usererr.Is(err) && !p.named {
 			skipped, firstReason = append(skipped, fmt.Sprintf("no %s: %v", info.Name, err)), cmp.Or(firstReason, err)
 			continue
 		}
@@ -263,7 +263,7 @@ func (p *plotting) write(info chart.Info, picture []byte) error {
 		err = os.WriteFile(path, picture, 0o666)
 	}
 	if err != nil {
-		return refusal.Errorf("cannot save the chart: %w; choose another --out", err)
+		return usererr.Errorf("cannot save the chart: %w; choose another --out", err)
 	}
 	_, err = fmt.Fprintln(p.cmd.OutOrStdout(), path)
 	return err

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -19,7 +19,7 @@ type predictFlags struct {
 	domain        string
 	probabilities bool
 	spec          *dataset.Spec
-	format        *rows.Format
+	format        *table.Format
 	dataDir       *string
 	maxData       *int64
 }
@@ -46,7 +46,7 @@ If DATA has labels, they are printed as true_label, and the accuracy goes to sta
 func (f *predictFlags) predict(cmd *cobra.Command, modelPath, data string) error {
 	side, ok := map[string]dataset.Side{"source": dataset.Source, "target": dataset.Target}[f.domain]
 	if !ok {
-		return refusal.Errorf("--domain is %q; use source or target", f.domain)
+		return usererr.Errorf("--domain is %q; use source or target", f.domain)
 	}
 	model, err := trial.OpenModel(modelPath)
 	if err != nil {
@@ -88,7 +88,7 @@ func (f *predictFlags) load(cmd *cobra.Command, data string, features int) (*dat
 
 // predictionPrinter prints a row for each sample, and counts the right ones.
 type predictionPrinter struct {
-	*rows.Writer
+	*table.Writer
 	classes                     []string
 	set                         *dataset.Set
 	numeric                     bool // every class is a whole number
@@ -96,38 +96,38 @@ type predictionPrinter struct {
 	labeled, right, unconverged int
 }
 
-func newPredictionPrinter(cmd *cobra.Command, format rows.Format, classes []string, set *dataset.Set, probabilities bool) *predictionPrinter {
+func newPredictionPrinter(cmd *cobra.Command, format table.Format, classes []string, set *dataset.Set, probabilities bool) *predictionPrinter {
 	p := &predictionPrinter{classes: classes, set: set, hasLabels: len(set.Classes()) > 0, probabilities: probabilities}
 	p.numeric = !slices.ContainsFunc(slices.Concat(classes, set.Classes()), func(class string) bool {
 		n, err := strconv.Atoi(class)
 		return err != nil || strconv.Itoa(n) != class
 	})
-	columns := rows.Named("sample", "label")
+	columns := table.Named("sample", "label")
 	if p.hasLabels {
-		columns = append(columns, rows.Column{Name: "true_label", Kind: p.label(classes[0]).Kind()})
+		columns = append(columns, table.Column{Name: "true_label", Kind: p.label(classes[0]).Kind()})
 	}
 	if probabilities {
 		for _, class := range classes {
-			columns = append(columns, rows.Column{Name: "p_" + class})
+			columns = append(columns, table.Column{Name: "p_" + class})
 		}
 	}
-	p.Writer = rows.NewWriter(cmd.OutOrStdout(), format, columns)
+	p.Writer = table.NewWriter(cmd.OutOrStdout(), format, columns)
 	return p
 }
 
-func (p *predictionPrinter) label(class string) rows.Value {
+func (p *predictionPrinter) label(class string) table.Value {
 	if class == "" {
-		return rows.Null
+		return table.Null
 	}
 	if n, err := strconv.Atoi(class); p.numeric && err == nil {
-		return rows.Int(n)
+		return table.Int(n)
 	}
-	return rows.Text(class)
+	return table.Text(class)
 }
 
 func (p *predictionPrinter) print(first int, prediction solver.Prediction) (err error) {
 	p.unconverged += prediction.Unconverged
-	var row []rows.Value
+	var row []table.Value
 	for i, class := range prediction.Labels {
 		predicted, truth := p.classes[class], p.set.Label(first+i)
 		if truth != "" {
@@ -136,13 +136,13 @@ func (p *predictionPrinter) print(first int, prediction solver.Prediction) (err 
 		if truth == predicted {
 			p.right++
 		}
-		row = append(row[:0], rows.Int(first+i+1), p.label(predicted))
+		row = append(row[:0], table.Int(first+i+1), p.label(predicted))
 		if p.hasLabels {
 			row = append(row, p.label(truth))
 		}
 		if p.probabilities {
 			for _, probability := range prediction.Probabilities.RawRowView(i) {
-				row = append(row, rows.Float(probability))
+				row = append(row, table.Float(probability))
 			}
 		}
 		err = cmp.Or(err, p.Write(row...))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -40,6 +40,6 @@ func (f prepareFlags) prepare(cmd *cobra.Command, files []trial.File) (*trial.Ba
 
 func warn(cmd *cobra.Command, warnings ...string) {
 	for _, text := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", rows.Harmless(text))
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", table.Harmless(text))
 	}
 }

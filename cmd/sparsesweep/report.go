@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/dashboard"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newReportCommand() *cobra.Command {
@@ -34,7 +34,7 @@ The pictures of the best trial's model need that model, which is trained again o
 			return err
 		}
 		if *limit < 0 {
-			return refusal.Errorf("--limit is %d; give a number of configurations, or 0 for all", *limit)
+			return usererr.Errorf("--limit is %d; give a number of configurations, or 0 for all", *limit)
 		}
 		options := dashboard.ReportOptions{Limit: *limit}
 		if !*noModel {
@@ -53,7 +53,7 @@ The pictures of the best trial's model need that model, which is trained again o
 				return err
 			}
 			if err := os.WriteFile(*out, html, 0o666); err != nil {
-				return refusal.Errorf("cannot save the report: %w; choose another --out", err)
+				return usererr.Errorf("cannot save the report: %w; choose another --out", err)
 			}
 			return nil
 		})
@@ -64,16 +64,16 @@ The pictures of the best trial's model need that model, which is trained again o
 // checkReportPath catches the common slips before any training.
 func checkReportPath(path string) error {
 	if path == "" {
-		return refusal.Errorf("--out is missing; name the file to write, such as report.html")
+		return usererr.Errorf("--out is missing; name the file to write, such as report.html")
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return refusal.Errorf("--out %s is a folder; name a file, such as %s", path, filepath.Join(path, "report.html"))
+		return usererr.Errorf("--out %s is a folder; name a file, such as %s", path, filepath.Join(path, "report.html"))
 	}
 	if !slices.Contains([]string{"", ".html", ".htm"}, strings.ToLower(filepath.Ext(path))) {
-		return refusal.Errorf("--out %s: a report is HTML; end the name with .html", path)
+		return usererr.Errorf("--out %s: a report is HTML; end the name with .html", path)
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return refusal.Errorf("--out %s: there is no folder %s; make it first", path, filepath.Dir(path))
+		return usererr.Errorf("--out %s: there is no folder %s; make it first", path, filepath.Dir(path))
 	}
 	return nil
 }

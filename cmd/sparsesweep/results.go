@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newResultsCommand() *cobra.Command {
@@ -40,7 +40,7 @@ the baseline. The other formats have the columns of the views leaderboard and re
 				return printLeaderboards(ctx, cmd, r, *format, names, *limit)
 			}
 			columns := resultColumns()
-			if *format == rows.Table {
+			if *format == table.Table {
 				t, err := analysis.Load(ctx, r, names[0])
 				if err != nil {
 					return err
@@ -56,7 +56,7 @@ the baseline. The other formats have the columns of the views leaderboard and re
 
 func checkLimit(limit int) error {
 	if limit < 0 {
-		return refusal.Errorf("--limit is %d; it should be 1 or more, or 0 for all rows", limit)
+		return usererr.Errorf("--limit is %d; it should be 1 or more, or 0 for all rows", limit)
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ func searchedColumns(t *analysis.Table) []column[store.Setting] {
 		if a.Name == "model" {
 			continue
 		}
-		columns = append(columns, column[store.Setting]{rows.Column{Name: a.Name}, func(s store.Setting) rows.Value {
+		columns = append(columns, column[store.Setting]{table.Column{Name: a.Name}, func(s store.Setting) table.Value {
 			if s.ConfigID != id {
 				id, params = s.ConfigID, nil
 				_ = json.Unmarshal(s.Params, &params) // what cannot be read is left blank

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
-	"github.com/sparsesweep/sparsesweep/internal/progress"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
-	"github.com/sparsesweep/sparsesweep/internal/web"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/worker"
 )
 
@@ -32,7 +32,7 @@ type runFlags struct {
 	listen   string
 	server   *serverFlags
 	logs     *logFlags
-	format   *rows.Format
+	format   *table.Format
 }
 
 func newRunCommand() *cobra.Command {
@@ -50,7 +50,7 @@ study file, so it can show what --dir holds.`,
 	flags := addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && flags.listen == "" {
-			return refusal.Errorf("name a study file, or try one that is built in with sparsesweep demo")
+			return usererr.Errorf("name a study file, or try one that is built in with sparsesweep demo")
 		}
 		return flags.run(cmd, trial.Files(args...))
 	}
@@ -139,7 +139,7 @@ func (f *runFlags) train(ctx context.Context, c *coordinator.Coordinator, displa
 
 // work submits a batch to c, trains it, and prints the leaderboards.
 func (f *runFlags) work(ctx context.Context, cmd *cobra.Command, c *coordinator.Coordinator, batch *trial.Batch, display *progress.Display) (err error) {
-	client := web.NewHandlerClient(c.Handler())
+	client := api.NewHandlerClient(c.Handler())
 	defer client.Close()
 	if err := send(ctx, display, client, batch, f.submit); err != nil {
 		return err
@@ -162,7 +162,7 @@ func (f *runFlags) work(ctx context.Context, cmd *cobra.Command, c *coordinator.
 		return err
 	}
 	limit := 0
-	if *f.format == rows.Table {
+	if *f.format == table.Table {
 		limit = runLimit
 	}
 	if err := printLeaderboards(ctx, cmd, client, *f.format, names, limit); err != nil {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func newSQLCommand() *cobra.Command {
@@ -25,7 +25,7 @@ leaderboard, parameter_effects and learning_curves. With - for QUERY it reads st
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if place.server != "" && place.URL == "" && !cmd.Flags().Changed("dir") {
-			return refusal.Errorf("a coordinator runs no SQL for its clients; name its database with --db or --dir")
+			return usererr.Errorf("a coordinator runs no SQL for its clients; name its database with --db or --dir")
 		}
 		query := args[0]
 		if query == "-" {
@@ -36,15 +36,15 @@ leaderboard, parameter_effects and learning_curves. With - for QUERY it reads st
 			query = string(text)
 		}
 		if strings.Trim(query, "; \t\r\n") == "" {
-			return refusal.Errorf("the query is empty")
+			return usererr.Errorf("the query is empty")
 		}
 		s, err := openStore(cmd.Context(), place.Location)
 		if err != nil {
 			return err
 		}
 		defer s.Close()
-		return s.Query(cmd.Context(), query, func(columns []rows.Column) *rows.Writer {
-			return rows.NewWriter(cmd.OutOrStdout(), *format, columns)
+		return s.Query(cmd.Context(), query, func(columns []table.Column) *table.Writer {
+			return table.NewWriter(cmd.OutOrStdout(), *format, columns)
 		})
 	}
 	return cmd

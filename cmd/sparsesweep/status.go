@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/progress"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
@@ -49,7 +49,7 @@ func newStatusCommand() *cobra.Command {
 	return cmd
 }
 
-func statusColumns(format rows.Format) []column[store.Status] {
+func statusColumns(format table.Format) []column[store.Status] {
 	type s = store.Status
 	columns := []column[s]{
 		textColumn("study", func(s s) string { return s.Study }),
@@ -64,7 +64,7 @@ func statusColumns(format rows.Format) []column[store.Status] {
 		intColumn("pruned", func(s s) int { return s.Pruned }),
 		intColumn("cancelled", func(s s) int { return s.Cancelled }),
 	}
-	if format == rows.Table {
+	if format == table.Table {
 		return append(columns, textColumn("left", func(s s) string {
 			if s.SecondsLeft == nil {
 				return ""

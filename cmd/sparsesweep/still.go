@@ -11,21 +11,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/web"
 )
 
 // hintPatience bounds the questions behind a hint, which no command should wait for.
 const hintPatience = 2 * time.Second
 
 // about describes the coordinator that works on the studies of r, as far as that is known.
-func (p *place) about(ctx context.Context, r reader) (web.About, error) {
+func (p *place) about(ctx context.Context, r reader) (api.About, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, hintPatience, errNoAnswer)
 	defer cancel()
 	s, direct := r.(*store.Store)
 	if !direct {
-		return r.(*web.Client).About(ctx)
+		return r.(*api.Client).About(ctx)
 	}
 	dispatching, err := s.Dispatching(ctx)
 	client, about, frozen := p.resident(ctx, s)
@@ -33,9 +33,9 @@ func (p *place) about(ctx context.Context, r reader) (web.About, error) {
 	case client != nil:
 		return about, client.Close()
 	case dispatching:
-		return web.About{Dispatching: true}, err
+		return api.About{Dispatching: true}, err
 	}
-	return web.About{}, cmp.Or(err, frozen)
+	return api.About{}, cmp.Or(err, frozen)
 }
 
 func activeStudies(statuses []store.Status) (names []string) {
@@ -51,7 +51,7 @@ func activeStudies(statuses []store.Status) (names []string) {
 func (p *place) whyStill(ctx context.Context, r reader, waiting []string) string {
 	about, err := p.about(ctx, r)
 	switch {
-	case errors.Is(err, patience.ErrFrozen):
+	case errors.Is(err, netwatch.ErrFrozen):
 		return err.Error()
 	case err != nil:
 		return ""
@@ -84,7 +84,7 @@ func (p *place) warnIfUnattended(cmd *cobra.Command, queued []string) {
 }
 
 // leftOut returns a notice of those of the studies that a live run does not work on, or "".
-func leftOut(about web.About, names []string) string {
+func leftOut(about api.About, names []string) string {
 	var quoted []string
 	for _, name := range names {
 		if about.OnlyStudies != nil && !slices.Contains(about.OnlyStudies, name) {

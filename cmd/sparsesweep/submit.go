@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/control"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -45,13 +45,13 @@ lie outside the new space. Trials that any study has finished are not trained ag
 		if err != nil {
 			return err
 		}
-		out := rows.NewWriter(cmd.OutOrStdout(), *format, rows.Named("study", "trials", "added", "finished", "dropped"))
+		out := table.NewWriter(cmd.OutOrStdout(), *format, table.Named("study", "trials", "added", "finished", "dropped"))
 		var unfinished []string
 		for _, r := range receipts {
 			if r.Finished < r.Trials {
 				unfinished = append(unfinished, r.Study)
 			}
-			if err := out.Write(rows.Text(r.Study), rows.Int(r.Trials), rows.Int(r.Added), rows.Int(r.Finished), rows.Int(r.Dropped)); err != nil {
+			if err := out.Write(table.Text(r.Study), table.Int(r.Trials), table.Int(r.Added), table.Int(r.Finished), table.Int(r.Dropped)); err != nil {
 				return err
 			}
 		}
@@ -91,7 +91,7 @@ func send(ctx context.Context, log io.Writer, c control.Controller, batch *trial
 		if r.Dropped > 0 {
 			parts = append(parts, fmt.Sprintf("%d others dropped", r.Dropped))
 		}
-		fmt.Fprintf(log, "%s: %s\n", rows.Harmless(r.Study), strings.Join(parts, ", "))
+		fmt.Fprintf(log, "%s: %s\n", table.Harmless(r.Study), strings.Join(parts, ", "))
 	}
 	return err
 }

@@ -16,10 +16,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sparsesweep/sparsesweep/internal/build"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 type trainFlags struct {
@@ -69,7 +69,7 @@ func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 	s := batch.Studies[0]
 	run := localTrial{study: s, trial: s.Trial(s.Parameters.First(), s.Seeds[0])}
 	run.run(cmd, trial.NewRunner(batch.Load))
-	if cmd.Context().Err() != nil || refusal.Is(run.err) {
+	if cmd.Context().Err() != nil || usererr.Is(run.err) {
 		return cmp.Or(run.err, cmd.Context().Err())
 	}
 	if err := printObject(cmd, resultColumns(), run.row()); err != nil || run.err != nil || f.save == "" {
@@ -86,7 +86,7 @@ func (f *trainFlags) document(cmd *cobra.Command, path string) (*study.Document,
 	}
 	i := slices.IndexFunc(docs, func(d *study.Document) bool { return f.study == "" || d.Study.Name == f.study })
 	if i < 0 {
-		return nil, refusal.Errorf("%s has no study named %q; sparsesweep plan lists its studies", path, f.study)
+		return nil, usererr.Errorf("%s has no study named %q; sparsesweep plan lists its studies", path, f.study)
 	}
 	doc := docs[i]
 	if f.study == "" && len(docs) > 1 {
@@ -94,7 +94,7 @@ func (f *trainFlags) document(cmd *cobra.Command, path string) (*study.Document,
 	}
 	if cmd.Flags().Changed("seed") {
 		if err := study.ValidateSeed(f.seed); err != nil {
-			return nil, refusal.Errorf("--seed %w", err)
+			return nil, usererr.Errorf("--seed %w", err)
 		}
 		doc.Study.Seeds = []int64{f.seed}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // explainUsage puts the complaints of cobra and pflag about a command line in a user's words.
@@ -83,7 +83,7 @@ func checkFolders(flags *pflag.FlagSet) error {
 	db, _ := flags.GetString("db") // with which most commands have no use for --dir
 	for _, name := range []string{"dir", "data-dir"} {
 		if flag := flags.Lookup(name); flag != nil && flag.Value.String() == "" && (name != "dir" || db == "") {
-			return refusal.Errorf("--%s is empty; name a folder, or leave the flag out for %s", name, flag.DefValue)
+			return usererr.Errorf("--%s is empty; name a folder, or leave the flag out for %s", name, flag.DefValue)
 		}
 	}
 	return nil
@@ -93,8 +93,8 @@ func checkFolders(flags *pflag.FlagSet) error {
 func checkFormat(cmd *cobra.Command) error {
 	format := cmd.Flags().Lookup("format")
 	out, isFile := cmd.OutOrStdout().(*os.File)
-	if format != nil && format.Value.String() == string(rows.Parquet) && isFile && term.IsTerminal(int(out.Fd())) {
-		return refusal.Errorf("--format parquet is binary; send it to a file, as with > rows.parquet")
+	if format != nil && format.Value.String() == string(table.Parquet) && isFile && term.IsTerminal(int(out.Fd())) {
+		return usererr.Errorf("--format parquet is binary; send it to a file, as with > rows.parquet")
 	}
 	return nil
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
-	"github.com/sparsesweep/sparsesweep/internal/progress"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // pollPatience is how long a question about a study may go unanswered before it is asked again.
 var pollPatience = 15 * time.Second
 
-var errNoAnswer = fmt.Errorf("the coordinator or the database %w", patience.ErrFrozen)
+var errNoAnswer = fmt.Errorf("the coordinator or the database %w", netwatch.ErrFrozen)
 
 func newWaitCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,7 +38,7 @@ database. Its exit status is 1 if a study was cancelled, or a trial of its prese
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		ctx := cmd.Context()
 		if *timeout < 0 {
-			return refusal.Errorf("--timeout is %s; it should be a time such as 2h, or 0 for no limit", *timeout)
+			return usererr.Errorf("--timeout is %s; it should be a time such as 2h, or 0 for no limit", *timeout)
 		}
 		if *timeout > 0 {
 			var cancel context.CancelFunc
@@ -78,7 +78,7 @@ func follow(ctx context.Context, r reader, names []string, display *progress.Dis
 			return nil, context.Cause(ctx)
 		case seen && errors.Is(err, store.ErrNotFound):
 			return nil, errors.New("the study has been deleted")
-		case err != nil && !errors.Is(err, patience.ErrFrozen) && (!seen || refusal.Is(err)):
+		case err != nil && !errors.Is(err, netwatch.ErrFrozen) && (!seen || usererr.Is(err)):
 			return nil, err
 		case err != nil:
 			say("still waiting: " + err.Error())
@@ -99,7 +99,7 @@ func follow(ctx context.Context, r reader, names []string, display *progress.Dis
 			moved = time.Now()
 		}
 		// Many studies, or a distant coordinator, are asked less often.
-		patience.Sleep(ctx, pollInterval*time.Duration(min(len(names), 10)))
+		netwatch.Sleep(ctx, pollInterval*time.Duration(min(len(names), 10)))
 	}
 }
 

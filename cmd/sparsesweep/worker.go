@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/worker"
 )
 
@@ -29,7 +29,7 @@ SIGTERM or Ctrl-C hands its trials back at once, for another worker to start aga
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if config.NATS = server.url; config.NATS == "" {
-			return refusal.Errorf("--nats is missing; a coordinator on this machine has nats://%s by default", defaultNATSListen)
+			return usererr.Errorf("--nats is missing; a coordinator on this machine has nats://%s by default", defaultNATSListen)
 		}
 		if config.Logger, err = logs.logger(cmd.ErrOrStderr()); err != nil {
 			return err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/progress"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -42,7 +42,7 @@ func newWorkersCommand() *cobra.Command {
 	return cmd
 }
 
-func workerColumns(format rows.Format) []column[store.Worker] {
+func workerColumns(format table.Format) []column[store.Worker] {
 	type w = store.Worker
 	columns := []column[w]{
 		textColumn("worker", func(w w) string { return w.Name }),
@@ -51,7 +51,7 @@ func workerColumns(format rows.Format) []column[store.Worker] {
 		textColumn("kernel", func(w w) string { return w.Kernel }),
 		intColumn("revision", func(w w) int { return w.Revision }),
 	}
-	if format == rows.Table {
+	if format == table.Table {
 		return append(columns,
 			textColumn("memory", func(w w) string { return trial.FormatBytes(w.Memory) }),
 			textColumn("running", describeRuns))

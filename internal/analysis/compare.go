@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Condition is a parameter with a value.
@@ -54,7 +54,7 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 		if !slices.ContainsFunc(tables, func(t *Table) bool {
 			return slices.ContainsFunc(t.Ranked, func(c *Config) bool { return t.value(c, want.Parameter) == want.Value })
 		}) {
-			return nil, refusal.Errorf("no finished configuration has %s; the results command lists them", spell([]Condition{want}))
+			return nil, usererr.Errorf("no finished configuration has %s; the results command lists them", spell([]Condition{want}))
 		}
 	}
 	var rows []Row
@@ -63,9 +63,9 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 	}
 	if len(rows) == 0 {
 		if len(q.Where) > 0 {
-			return nil, refusal.Errorf("no finished configuration has %s; the results command lists them", spell(q.Where))
+			return nil, usererr.Errorf("no finished configuration has %s; the results command lists them", spell(q.Where))
 		}
-		return nil, refusal.Errorf("no trial has succeeded yet, so there is nothing to compare; the status command shows the progress")
+		return nil, usererr.Errorf("no trial has succeeded yet, so there is nothing to compare; the status command shows the progress")
 	}
 	found, references := false, map[referenceKey]*Config{}
 	for i := range rows {
@@ -88,10 +88,10 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 		}
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Score.N > 0 }) {
-		return nil, refusal.Errorf("no configuration to compare has a %s, for want of samples to measure it on; choose another score", q.Score)
+		return nil, usererr.Errorf("no configuration to compare has a %s, for want of samples to measure it on; choose another score", q.Score)
 	}
 	if !found && len(q.Against) > 0 {
-		return nil, refusal.Errorf("no finished configuration has %s to compare against; the results command lists them", spell(q.Against))
+		return nil, usererr.Errorf("no finished configuration has %s to compare against; the results command lists them", spell(q.Against))
 	}
 	return rows, nil
 }

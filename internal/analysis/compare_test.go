@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func TestCompare(t *testing.T) {
@@ -60,7 +60,7 @@ func TestCompare(t *testing.T) {
 
 	svm := []Condition{{model, study.Text("svm")}}
 	for _, q := range []Question{{Where: svm}, {Against: svm}} {
-		if _, err := Compare([]*Table{a}, q); !refusal.Is(err) {
+		if _, err := Compare([]*Table{a}, q); !usererr.Is(err) {
 			t.Errorf("a model that the study lacks gives %v", err)
 		}
 	}

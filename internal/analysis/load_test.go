@@ -11,13 +11,13 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
-	"github.com/sparsesweep/sparsesweep/internal/web"
 )
 
 func must(t testing.TB, err error) {
@@ -27,10 +27,10 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func serve(t testing.TB, s *store.Store) *web.Client {
-	server := httptest.NewServer(web.NewHandler(web.Options{Store: s, Logger: slog.New(slog.DiscardHandler)}))
+func serve(t testing.TB, s *store.Store) *api.Client {
+	server := httptest.NewServer(api.NewHandler(api.Options{Store: s, Logger: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(server.Close)
-	client, err := web.NewClient(server.URL, "", nil)
+	client, err := api.NewClient(server.URL, "", nil)
 	must(t, err)
 	return client
 }
@@ -97,7 +97,7 @@ func checkAxes(t *testing.T, table *analysis.Table, want string) {
 func query(t testing.TB, s *store.Store, text string) []string {
 	t.Helper()
 	var out strings.Builder
-	must(t, s.Query(t.Context(), text, func(columns []rows.Column) *rows.Writer { return rows.NewWriter(&out, rows.CSV, columns) }))
+	must(t, s.Query(t.Context(), text, func(columns []table.Column) *table.Writer { return table.NewWriter(&out, table.CSV, columns) }))
 	return strings.Split(strings.TrimSpace(strings.ReplaceAll(out.String(), "\r", "")), "\n")[1:]
 }
 

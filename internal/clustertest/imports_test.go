@@ -20,7 +20,7 @@ func TestImports(t *testing.T) {
 		"internal/search": slices.Concat(sql, nats),
 		"internal/trial":  slices.Concat(sql, nats),
 		"internal/store":  nats,
-		"internal/web":    {module + "coordinator"},
+		"internal/api":    {module + "coordinator"},
 		"worker":          append(sql, module+"coordinator"),
 		"coordinator":     {module + "worker"},
 		"cmd/sparsesweep": {module + "internal/testenv"},

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
+	"github.com/sparsesweep/sparsesweep/internal/api"
 	"github.com/sparsesweep/sparsesweep/internal/control"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
-	"github.com/sparsesweep/sparsesweep/internal/web"
 	"github.com/sparsesweep/sparsesweep/worker"
 )
 
@@ -56,7 +56,7 @@ func TestInProcess(t *testing.T) {
 		}
 	}()
 
-	client := web.NewHandlerClient(c.Handler())
+	client := api.NewHandlerClient(c.Handler())
 	defer client.Close()
 	batch := fixture.Batch(t,
 		fixture.Tiny("quick", 1, 200), digits("endless", endless, 1),

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // ErrStandby means that this process may not write the database at the moment.
@@ -50,7 +50,7 @@ func (s *Service) update(ctx context.Context, change func(*store.Tx) error) erro
 func (s *Service) change(ctx context.Context, change func(*store.Tx) error) error {
 	err := s.update(ctx, change)
 	// A commit that seemed to fail may have gone through.
-	if s.Changed != nil && !refusal.Is(err) {
+	if s.Changed != nil && !usererr.Is(err) {
 		s.Changed(ctx)
 	}
 	return err
@@ -93,15 +93,15 @@ func (s *Service) Submit(ctx context.Context, studies []*study.Study, options st
 // check trusts nothing that a client has checked.
 func (s *Service) check(ctx context.Context, studies []*study.Study) error {
 	if len(studies) == 0 {
-		return refusal.Errorf("there is no study to submit")
+		return usererr.Errorf("there is no study to submit")
 	}
 	named := map[string]bool{}
 	for _, st := range studies {
 		if st == nil {
-			return refusal.Errorf("a study is null")
+			return usererr.Errorf("a study is null")
 		}
 		if named[st.Name] {
-			return refusal.Errorf("two studies are named %q; give each its own name", st.Name)
+			return usererr.Errorf("two studies are named %q; give each its own name", st.Name)
 		}
 		named[st.Name] = true
 		if err := trial.Check(ctx, st, s.Store.Data, s.Limits); err != nil {

@@ -15,9 +15,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/trust"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // requestTimeout bounds a request to JetStream.
@@ -74,12 +74,12 @@ func Dial(ctx context.Context, address string, options []nats.Option, log *slog.
 		}
 		if hint := hopeless(err); hint != "" {
 			closed(err)
-			return nil, refusal.Errorf("NATS at %s: %w; %s", shown, err, hint)
+			return nil, usererr.Errorf("NATS at %s: %w; %s", shown, err, hint)
 		}
 		if !warned {
 			log.Warn("waiting for NATS", "address", shown, "error", err)
 		}
-		if patience.Sleep(ctx, 250*time.Millisecond); ctx.Err() != nil {
+		if netwatch.Sleep(ctx, 250*time.Millisecond); ctx.Err() != nil {
 			closed(err)
 			return nil, ctx.Err()
 		}
@@ -122,11 +122,11 @@ func redact(addresses string) (string, error) {
 		}
 		if err != nil || torn || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			// The cause is left out, because it quotes the address.
-			return "", refusal.Errorf("--nats is not a valid address; it should look like nats://host:4222 " +
+			return "", usererr.Errorf("--nats is not a valid address; it should look like nats://host:4222 " +
 				"or nats://token@host:4222, with special characters percent-encoded")
 		}
 		if u.Scheme == "http" || u.Scheme == "https" {
-			return "", refusal.Errorf("--nats names an HTTP address; it should be that of NATS, such as nats://host:4222, which a coordinator logs as it starts")
+			return "", usererr.Errorf("--nats names an HTTP address; it should be that of NATS, such as nats://host:4222, which a coordinator logs as it starts")
 		}
 		hosts = append(hosts, u.Host)
 	}

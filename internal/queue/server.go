@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // ServerOptions configure an embedded NATS server.
@@ -43,7 +43,7 @@ func StartServer(options ServerOptions, log *slog.Logger) (*Server, error) {
 		host, portText, err := net.SplitHostPort(options.Listen)
 		port, portErr := strconv.ParseUint(portText, 10, 16)
 		if err != nil || portErr != nil {
-			return nil, refusal.Errorf("--nats-listen %q should be a host and a port, such as 127.0.0.1:4222", options.Listen)
+			return nil, usererr.Errorf("--nats-listen %q should be a host and a port, such as 127.0.0.1:4222", options.Listen)
 		}
 		if config.Host, config.Port = host, int(port); port == 0 {
 			config.Port = server.RANDOM_PORT

@@ -12,10 +12,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -42,7 +42,7 @@ func Best(ctx context.Context, source Source, name string) (store.Result, error)
 		return store.Result{}, err
 	}
 	if config == "" {
-		return store.Result{}, refusal.Errorf("no trial of study %q has succeeded yet", name)
+		return store.Result{}, usererr.Errorf("no trial of study %q has succeeded yet", name)
 	}
 	s, err := source.Definition(ctx, name)
 	if err != nil {
@@ -61,7 +61,7 @@ func Best(ctx context.Context, source Source, name string) (store.Result, error)
 // Trial returns the content of a stored trial.
 func Trial(ctx context.Context, source Source, stored store.Result) (study.Trial, error) {
 	if stored.Revision != study.Revision {
-		return study.Trial{}, refusal.Errorf("study %q was trained by revision %d, and this revision %d would train another model; "+
+		return study.Trial{}, usererr.Errorf("study %q was trained by revision %d, and this revision %d would train another model; "+
 			"use the version of sparsesweep that ran it, or train it again with submit --upgrade", stored.Study, stored.Revision, study.Revision)
 	}
 	s, err := source.Definition(ctx, stored.Study)
@@ -84,7 +84,7 @@ type Options struct {
 // Model returns the model of a trial that has succeeded.
 func Model(ctx context.Context, source Source, stored store.Result, options Options) (*trial.Model, error) {
 	if stored.State != store.Succeeded {
-		return nil, refusal.Errorf("trial %s is %s, so it has no model", stored.TrialID, stored.State)
+		return nil, usererr.Errorf("trial %s is %s, so it has no model", stored.TrialID, stored.State)
 	}
 	t, err := Trial(ctx, source, stored)
 	if err != nil {

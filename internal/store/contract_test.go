@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -296,7 +296,7 @@ var contract = map[string]func(h *harness){
 			`DELETE FROM studies`, `SELECT 1; DELETE FROM studies`, `COMMIT; DROP VIEW results`, `PRAGMA query_only = 0; DELETE FROM studies; COMMIT`,
 			`WITH gone AS (DELETE FROM studies RETURNING 1) SELECT * FROM gone`, `SELECT nothing FROM results`,
 		} {
-			if h.Query(h.Context(), query, func(c []rows.Column) *rows.Writer { return rows.NewWriter(new(bytes.Buffer), rows.CSV, c) }) == nil {
+			if h.Query(h.Context(), query, func(c []table.Column) *table.Writer { return table.NewWriter(new(bytes.Buffer), table.CSV, c) }) == nil {
 				h.Errorf("%s went through", query)
 			}
 		}

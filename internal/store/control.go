@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Action is something that a user does to a whole study.
@@ -38,7 +38,7 @@ func (tx *Tx) Act(action Action, name string) (trials int, err error) {
 		return 0, err
 	}
 	if revision != study.Revision && (action == Resume || action == Retry) {
-		return 0, refusal.Errorf("study %q cannot go on: %s", name, outdated(revision))
+		return 0, usererr.Errorf("study %q cannot go on: %s", name, outdated(revision))
 	}
 	switch action {
 	case Pause:
@@ -52,7 +52,7 @@ func (tx *Tx) Act(action Action, name string) (trials int, err error) {
 	case Delete:
 		return tx.delete(id)
 	default:
-		err = refusal.Errorf("unknown action %q", action)
+		err = usererr.Errorf("unknown action %q", action)
 	}
 	if err != nil {
 		return 0, err

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const chunkSize = 1 << 20
@@ -24,7 +24,7 @@ func (tx *Tx) TouchData(hash string) (bool, error) {
 // PutData stores an encoded data set under its SHA-256.
 func (tx *Tx) PutData(hash string, content []byte) error {
 	if trial.BlobHash(content) != hash {
-		return refusal.Errorf("the data does not match its SHA-256 %s; send it again", hash)
+		return usererr.Errorf("the data does not match its SHA-256 %s; send it again", hash)
 	}
 	if stored, err := tx.TouchData(hash); stored || err != nil {
 		return err
@@ -66,7 +66,7 @@ func (s *Store) OpenData(ctx context.Context, hash string) (io.Reader, int64, er
 	r := &chunkReader{ctx: ctx, db: s.db, hash: hash}
 	err := s.db.QueryRowContext(ctx, `SELECT size FROM datasets WHERE hash = $1`, hash).Scan(&r.left)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = refusal.Errorf("data set %s %w; upload it first", hash, ErrNotFound)
+		err = usererr.Errorf("data set %s %w; upload it first", hash, ErrNotFound)
 	}
 	return r, r.left, err
 }

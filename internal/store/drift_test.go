@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // TestSummariesNeverDrift does things at random to studies that share trials. After each, all that
@@ -92,7 +92,7 @@ func (w *walk) resubmit(name string) {
 	options := SubmitOptions{Replace: w.random.IntN(6) == 0}
 	_, err := w.trySubmit(options, text)
 	w.Logf("submit %s %q %+v: %v", name, p, options, err)
-	if !refusal.Is(err) { // another metric is refused
+	if !usererr.Is(err) { // another metric is refused
 		w.must(err)
 		w.plans[name] = p
 	}

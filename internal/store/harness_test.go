@@ -10,13 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // onBothStores runs test once for each kind of database, with a way to make empty ones.
@@ -155,7 +155,7 @@ func ended(o Outcome, ending trial.Ending, reason string) Outcome {
 func (h *harness) query(query string) string {
 	h.Helper()
 	var out bytes.Buffer
-	h.must(h.Query(h.Context(), query, func(columns []rows.Column) *rows.Writer { return rows.NewWriter(&out, rows.CSV, columns) }))
+	h.must(h.Query(h.Context(), query, func(columns []table.Column) *table.Writer { return table.NewWriter(&out, table.CSV, columns) }))
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(out.String(), "\r", "")), "\n")
 	return strings.Join(lines[1:], " ")
 }
@@ -229,7 +229,7 @@ func (h *harness) briefsAgree(name string) {
 
 func (h *harness) refused(err error, want string) {
 	h.Helper()
-	if !refusal.Is(err) || !strings.Contains(err.Error(), want) {
+	if !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 		h.Errorf("got %v, want a refusal with %q", err, want)
 	}
 }

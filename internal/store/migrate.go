@@ -9,7 +9,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/schema"
 )
 
@@ -26,13 +26,13 @@ func (s *Store) Check(ctx context.Context) error {
 	case err != nil:
 		return err
 	case have == 0:
-		return refusal.Errorf("%w in %s; submit one, or choose another place with --dir, --db or --server", ErrEmpty, s)
+		return usererr.Errorf("%w in %s; submit one, or choose another place with --dir, --db or --server", ErrEmpty, s)
 	case have == s.latestVersion():
 		return nil
 	}
 	w, err := s.Lock(ctx)
 	if errors.Is(err, ErrLocked) {
-		return refusal.Errorf("%s has schema version %d and is in use by an older sparsesweep; upgrade that one first", s, have)
+		return usererr.Errorf("%s has schema version %d and is in use by an older sparsesweep; upgrade that one first", s, have)
 	}
 	if err != nil {
 		return err
@@ -59,12 +59,12 @@ func (s *Store) version(ctx context.Context) (int, error) {
 	if err != nil {
 		err = fmt.Errorf("reading %s: %w", s, serversAnswer(err))
 		if s.dialect.misnamed(err) {
-			err = refusal.Mark(err)
+			err = usererr.Mark(err)
 		}
 		return 0, err
 	}
 	if latest := s.latestVersion(); version > latest {
-		return 0, refusal.Errorf("%s has schema version %d, which is newer than this program's %d; upgrade sparsesweep", s, version, latest)
+		return 0, usererr.Errorf("%s has schema version %d, which is newer than this program's %d; upgrade sparsesweep", s, version, latest)
 	}
 	return version, nil
 }
@@ -88,7 +88,7 @@ func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
 	}
 	switch {
 	case s.dialect.misnamed(err):
-		return refusal.Errorf("migrating %s: %w; name a database or schema of its own, in which this user may create tables", s, err)
+		return usererr.Errorf("migrating %s: %w; name a database or schema of its own, in which this user may create tables", s, err)
 	case err != nil:
 		return fmt.Errorf("migrating %s: %w", s, err)
 	}

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // restore loads a dump from testdata, which scripts/save-databases made with the program of its day.
@@ -127,7 +127,7 @@ func TestAnotherProgramsDatabaseIsRefused(t *testing.T) {
 	if _, err := db.Exec(`CREATE TABLE studies (study_id INTEGER)`); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := open(t, location).Lock(t.Context()); !refusal.Is(err) {
+	if _, err := open(t, location).Lock(t.Context()); !usererr.Is(err) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }

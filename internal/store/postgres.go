@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 type postgres struct{ config *pgx.ConnConfig }
@@ -24,7 +24,7 @@ func newPostgres(url string) (*postgres, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil || misread(url, config) {
 		// The cause is left out, because it may quote the password.
-		return nil, refusal.Errorf("--db is not a valid Postgres address; it should look like " +
+		return nil, usererr.Errorf("--db is not a valid Postgres address; it should look like " +
 			"postgres://user:password@host:5432/database, with special characters percent-encoded")
 	}
 	if config.ConnectTimeout == 0 {

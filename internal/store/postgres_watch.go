@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 )
 
 // watchConnections makes a statement fail, rather than wait for ever, when the server freezes or
@@ -30,7 +30,7 @@ func watchConnections(config *pgconn.Config) {
 			return nil, err
 		}
 		c := &watchedConn{Conn: conn}
-		c.watch = patience.NewWatch(frozen, func() {
+		c.watch = netwatch.NewWatch(frozen, func() {
 			c.abandoned.Store(true)
 			conn.Close()
 		})
@@ -42,7 +42,7 @@ func timedOut(err error) bool { return pgconn.Timeout(err) || errors.Is(err, con
 
 type watchedConn struct {
 	net.Conn
-	watch     *patience.Watch
+	watch     *netwatch.Watch
 	abandoned atomic.Bool
 }
 
@@ -54,7 +54,7 @@ func (c *watchedConn) await(transfer func([]byte) (int, error), p []byte) (int, 
 	defer c.watch.End()
 	n, err := transfer(p)
 	if err != nil && c.abandoned.Load() {
-		err = fmt.Errorf("the Postgres server at %s %w", c.RemoteAddr(), patience.ErrFrozen)
+		err = fmt.Errorf("the Postgres server at %s %w", c.RemoteAddr(), netwatch.ErrFrozen)
 	}
 	return n, err
 }

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/patience"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 
 func TestAFrozenPostgresIsToldFromASlowOne(t *testing.T) {
-	defer patience.Shorten(50 * time.Millisecond)()
+	defer netwatch.Shorten(50 * time.Millisecond)()
 	server := testenv.StartPostgres(t)
 	s, err := Open(Location{URL: server.Database(t) + "&connect_timeout=2"})
 	if err != nil {
@@ -31,7 +31,7 @@ func TestAFrozenPostgresIsToldFromASlowOne(t *testing.T) {
 
 	server.Signal(syscall.SIGSTOP)
 	defer server.Signal(syscall.SIGCONT)
-	if _, err := conn.ExecContext(t.Context(), `SELECT pg_sleep(60)`); !errors.Is(err, patience.ErrFrozen) && !Disconnected(err) {
+	if _, err := conn.ExecContext(t.Context(), `SELECT pg_sleep(60)`); !errors.Is(err, netwatch.ErrFrozen) && !Disconnected(err) {
 		t.Errorf("a statement on a frozen server ended with %v", err)
 	}
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	driver "modernc.org/sqlite"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
-	"github.com/sparsesweep/sparsesweep/internal/rows"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Query runs a user's SQL, which cannot write, and prints its rows to the writer that open
 // returns for their columns. A query that the database refuses is a refusal.
-func (s *Store) Query(ctx context.Context, query string, open func([]rows.Column) *rows.Writer) error {
+func (s *Store) Query(ctx context.Context, query string, open func([]table.Column) *table.Writer) error {
 	db, err := s.dialect.open(readOnly)
 	if err != nil {
 		return err
@@ -39,13 +39,13 @@ func (s *Store) Query(ctx context.Context, query string, open func([]rows.Column
 	if err != nil {
 		return queryError(err)
 	}
-	columns := make([]rows.Column, len(types))
+	columns := make([]table.Column, len(types))
 	cells, targets := make([]any, len(types)), make([]any, len(types))
 	for i, t := range types {
-		columns[i], targets[i] = rows.Column{Name: t.Name(), Likely: likelyKind(t)}, &cells[i]
+		columns[i], targets[i] = table.Column{Name: t.Name(), Likely: likelyKind(t)}, &cells[i]
 	}
 	out := open(columns)
-	row := make([]rows.Value, len(types))
+	row := make([]table.Value, len(types))
 	for result.Next() {
 		if err := result.Scan(targets...); err != nil {
 			return err
@@ -67,40 +67,40 @@ func (s *Store) Query(ctx context.Context, query string, open func([]rows.Column
 var numericColumn = regexp.MustCompile(`^(objective|cpu_seconds|loss|numeric_value|.*_(accuracy|score|mean|std|best))$`)
 
 // likelyKind is what a column holds when its values do not tell, because they are null.
-func likelyKind(t *sql.ColumnType) rows.Kind {
+func likelyKind(t *sql.ColumnType) table.Kind {
 	switch declared := strings.ToUpper(t.DatabaseTypeName()); {
 	case slices.Contains([]string{"REAL", "FLOAT4", "FLOAT8", "NUMERIC"}, declared), declared == "" && numericColumn.MatchString(t.Name()):
-		return rows.KindFloat
+		return table.KindFloat
 	case slices.Contains([]string{"INTEGER", "BIGINT", "INT2", "INT4", "INT8"}, declared):
-		return rows.KindInt
+		return table.KindInt
 	case declared == "BOOL":
-		return rows.KindBool
+		return table.KindBool
 	case strings.HasPrefix(declared, "TIMESTAMP"), declared == "" && strings.HasSuffix(t.Name(), "ed_at"):
-		return rows.KindTime
+		return table.KindTime
 	}
-	return rows.KindNull
+	return table.KindNull
 }
 
 // cell converts a value, minding the types that a driver hands over as text.
-func cell(columnType string, likely rows.Kind, scanned any) rows.Value {
-	value := rows.FromSQL(scanned)
-	if value.Kind() != rows.KindText {
+func cell(columnType string, likely table.Kind, scanned any) table.Value {
+	value := table.FromSQL(scanned)
+	if value.Kind() != table.KindText {
 		return value
 	}
-	if likely == rows.KindTime {
+	if likely == table.KindTime {
 		if t, err := time.Parse(time.RFC3339Nano, value.String()); err == nil {
-			return rows.Time(t)
+			return table.Time(t)
 		}
 	}
 	switch text := value.String(); strings.ToUpper(columnType) {
 	case "JSON", "JSONB":
-		return rows.Embedded([]byte(text))
+		return table.Embedded([]byte(text))
 	case "NUMERIC":
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return rows.Int(n)
+			return table.Int(n)
 		}
 		if x, err := strconv.ParseFloat(text, 64); err == nil {
-			return rows.Float(x)
+			return table.Float(x)
 		}
 	}
 	return value
@@ -112,5 +112,5 @@ func queryError(err error) error {
 	if !fromPostgres && !fromSQLite {
 		return err
 	}
-	return refusal.Errorf("%w; queries are read-only, and the views are results, leaderboard, parameter_effects and learning_curves", err)
+	return usererr.Errorf("%w; queries are read-only, and the views are results, leaderboard, parameter_effects and learning_curves", err)
 }

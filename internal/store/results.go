@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Setting is a configuration as the views show it. A weight that the model does not use is nil.
@@ -118,7 +118,7 @@ type Filter struct {
 func (s *Store) Results(ctx context.Context, name string, filter Filter, yield func(Result) error) error {
 	return s.readStudy(ctx, name, func(q querier, id int64) error {
 		if filter.State != "" && !slices.Contains(states, filter.State) {
-			return refusal.Errorf("unknown state %q; use pending, queued, running, succeeded, failed, pruned or cancelled", filter.State)
+			return usererr.Errorf("unknown state %q; use pending, queued, running, succeeded, failed, pruned or cancelled", filter.State)
 		}
 		// The trials are chosen in the narrow table and then looked up, so that no wide row is sorted.
 		chosen, err := collect(ctx, q, single[int64], `
@@ -190,9 +190,9 @@ func (s *Store) Trial(ctx context.Context, name, id string) (Detail, error) {
 	case err != nil:
 		return Detail{}, err
 	case len(found) == 0:
-		return Detail{}, refusal.Errorf("trial %q %w in study %q; results --trials lists them", id, ErrNotFound, name)
+		return Detail{}, usererr.Errorf("trial %q %w in study %q; results --trials lists them", id, ErrNotFound, name)
 	case len(found) > 1:
-		return Detail{}, refusal.Errorf("several trials of study %q have an ID that starts with %q; give more of it", name, id)
+		return Detail{}, usererr.Errorf("several trials of study %q have an ID that starts with %q; give more of it", name, id)
 	}
 	return found[0], nil
 }

@@ -15,7 +15,7 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const sqliteFile = "sparsesweep.db"
@@ -95,12 +95,12 @@ type fileLock struct{ *flock.Flock }
 
 func (s *sqlite) lock(context.Context) (lock, error) {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o777); err != nil {
-		return nil, refusal.Errorf("cannot use --dir: %w", err)
+		return nil, usererr.Errorf("cannot use --dir: %w", err)
 	}
 	l := flock.New(s.path+".lock", flock.SetPermissions(0o666))
 	granted, err := l.TryLock()
 	if err != nil {
-		return nil, refusal.Errorf("cannot lock --dir: %w", err)
+		return nil, usererr.Errorf("cannot lock --dir: %w", err)
 	}
 	if !granted {
 		return nil, ErrLocked

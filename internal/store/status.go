@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // StudyState is where a study stands.
@@ -158,12 +158,12 @@ func noStudy(ctx context.Context, q querier, name string) error {
 	case err != nil:
 		return err
 	case len(names) == 0:
-		return refusal.Errorf("study %q %w; there are no studies here", name, ErrNotFound)
+		return usererr.Errorf("study %q %w; there are no studies here", name, ErrNotFound)
 	case len(names) > listed:
-		return refusal.Errorf("study %q %w; the status command lists them all", name, ErrNotFound)
+		return usererr.Errorf("study %q %w; the status command lists them all", name, ErrNotFound)
 	}
 	for i := range names {
 		names[i] = fmt.Sprintf("%q", names[i])
 	}
-	return refusal.Errorf("study %q %w; the studies are %s", name, ErrNotFound, strings.Join(names, ", "))
+	return usererr.Errorf("study %q %w; the studies are %s", name, ErrNotFound, strings.Join(names, ", "))
 }

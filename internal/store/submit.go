@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // SubmitOptions say what may happen to a study that already has the name.
@@ -143,11 +143,11 @@ func (tx *Tx) previous(s *study.Study, options SubmitOptions) (old previous, afr
 	case err != nil || options.Replace:
 		return old, true, err
 	case old.dataHash != s.Data.Hash():
-		err = refusal.Errorf("study %q exists with other data; %s", s.Name, wayOut)
+		err = usererr.Errorf("study %q exists with other data; %s", s.Name, wayOut)
 	case old.metric != string(s.Metric.Name) || old.goal != string(s.Metric.Goal):
-		err = refusal.Errorf("study %q exists with another metric (%s %s); %s", s.Name, old.goal, old.metric, wayOut)
+		err = usererr.Errorf("study %q exists with another metric (%s %s); %s", s.Name, old.goal, old.metric, wayOut)
 	case old.revision != study.Revision && !options.Upgrade:
-		err = refusal.Errorf("study %q was trained by revision %d, whose results differ from those of this revision %d; "+
+		err = usererr.Errorf("study %q was trained by revision %d, whose results differ from those of this revision %d; "+
 			"give it another name, or train it again with --upgrade", s.Name, old.revision, study.Revision)
 	}
 	return old, old.revision != study.Revision, err
@@ -186,7 +186,7 @@ func (tx *Tx) saveDefinition(s *study.Study, afresh bool) (id int64, err error) 
 			return 0, err
 		}
 		if !stored {
-			return 0, refusal.Errorf("study %q: data set %s %w; upload it first", s.Name, hash, ErrNotFound)
+			return 0, usererr.Errorf("study %q: data set %s %w; upload it first", s.Name, hash, ErrNotFound)
 		}
 		if err := tx.exec(`INSERT INTO study_datasets (study_id, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, hash); err != nil {
 			return 0, err

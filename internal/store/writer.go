@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Writer is the right to write a database. It is safe for concurrent use, and runs one
@@ -56,7 +56,7 @@ func (s *Store) Lock(ctx context.Context) (*Writer, error) {
 	if err == nil {
 		err = db.QueryRowContext(ctx, `UPDATE coordinator SET epoch = epoch + 1, alive_until = NULL RETURNING epoch`).Scan(&w.epoch)
 		if s.dialect.misnamed(err) {
-			err = refusal.Errorf("cannot write %s: %w; name one that this user may write, with --dir or --db", s, err)
+			err = usererr.Errorf("cannot write %s: %w; name one that this user may write, with --dir or --db", s, err)
 		}
 	}
 	if err != nil {
@@ -70,7 +70,7 @@ func (s *Store) forbidden(err error) error {
 	if !s.dialect.misnamed(err) {
 		return err
 	}
-	return refusal.Errorf("this role may not write %s: %w; connect as its owner, or name a coordinator with --server", s, err)
+	return usererr.Errorf("this role may not write %s: %w; connect as its owner, or name a coordinator with --server", s, err)
 }
 
 func (w *Writer) watch() {

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Document is one study of a study file, before its data is read.
@@ -43,7 +43,7 @@ func (d *Document) Place(key string) string {
 // Locate puts the file and the line before an error from [Blame]. It returns others as they are.
 func (d *Document) Locate(err error) error {
 	if blamed, ok := errors.AsType[keyError](err); ok {
-		return refusal.Errorf("%s: %w", d.Place(blamed.key), err)
+		return usererr.Errorf("%s: %w", d.Place(blamed.key), err)
 	}
 	return err
 }
@@ -75,7 +75,7 @@ func Parse(file string, content []byte) ([]*Document, error) {
 		}
 	}
 	if len(docs) == 0 {
-		return nil, refusal.Errorf("%s:1: the file holds no study; it needs at least data.source and data.target", file)
+		return nil, usererr.Errorf("%s:1: the file holds no study; it needs at least data.source and data.target", file)
 	}
 	return docs, nil
 }
@@ -104,14 +104,14 @@ var (
 
 func decodeText(file string, content []byte) ([]byte, error) {
 	if len(content) > MaxFileSize {
-		return nil, refusal.Errorf("%s: larger than 1 MiB, the limit for a study file; check that it is not a data file", file)
+		return nil, usererr.Errorf("%s: larger than 1 MiB, the limit for a study file; check that it is not a data file", file)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
-		return nil, refusal.Errorf("%s: %w", file, err)
+		return nil, usererr.Errorf("%s: %w", file, err)
 	}
 	if i := bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }); i >= 0 {
-		return nil, refusal.Errorf("%s:%d: not UTF-8 text; a study file is YAML or JSON, saved as UTF-8", file, 1+bytes.Count(text[:i], []byte("\n")))
+		return nil, usererr.Errorf("%s:%d: not UTF-8 text; a study file is YAML or JSON, saved as UTF-8", file, 1+bytes.Count(text[:i], []byte("\n")))
 	}
 	text = hardSpaces.ReplaceAllFunc(text, func(run []byte) []byte { return bytes.ReplaceAll(run, []byte("\u00a0"), []byte(" ")) })
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
@@ -131,7 +131,7 @@ func decodeText(file string, content []byte) ([]byte, error) {
 func syntaxError(file string, text []byte, err error) error {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		return refusal.Errorf("%s: not valid YAML or JSON: %w", file, err)
+		return usererr.Errorf("%s: not valid YAML or JSON: %w", file, err)
 	}
 	lines := strings.Split(strings.TrimRight(string(text), "\r\n"), "\n")
 	number := syntax.Mark.Line
@@ -156,5 +156,5 @@ func syntaxError(file string, text []byte, err error) error {
 	case strings.Contains(syntax.Message, "mapping values"):
 		advice = "check the indentation, put a space after each key's colon, and quote a value that holds a colon"
 	}
-	return refusal.Errorf("%s:%d: not valid YAML or JSON: %s; %s", file, number, syntax.Message, advice)
+	return usererr.Errorf("%s:%d: not valid YAML or JSON: %s; %s", file, number, syntax.Message, advice)
 }

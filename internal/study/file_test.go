@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // someData is one line, so that what follows it starts on line 2.
@@ -189,7 +189,7 @@ func TestRefusals(t *testing.T) {
 		"seeds: [0, 1]\nparameters: {mu: " + hundred + ", mu_p: " + hundred + ", λ: " + hundred + "}": `:3: the study has 2000000 trials, and the limit is 1,000,000`,
 	} {
 		_, err := Parse("s.yaml", []byte(someData+text))
-		if !refusal.Is(err) || !strings.HasPrefix(err.Error(), "s.yaml:") || !strings.Contains(err.Error(), want) {
+		if !usererr.Is(err) || !strings.HasPrefix(err.Error(), "s.yaml:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q:\n got %v\nwant %s", text, err, want)
 		}
 	}
@@ -200,7 +200,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(someData + "method: sobol\nrun_cap: 9\nparameters: {mu: {min: 0, max: 1, q: 0.1}, <<: &a {pca: {min: 0, max: 0.9}}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		docs, err := Parse("s.yaml", []byte(text))
-		if err != nil && !refusal.Is(err) {
+		if err != nil && !usererr.Is(err) {
 			t.Fatal(err)
 		}
 		for _, doc := range docs {

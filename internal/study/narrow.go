@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // Narrow reduces the study to one trial: its first seed, and the first value of each parameter
@@ -21,15 +21,15 @@ func (d *Document) Narrow(assignments []string) (ignored []string, err error) {
 	for _, assignment := range assignments {
 		name, text, ok := strings.Cut(assignment, "=")
 		if !ok {
-			return nil, refusal.Errorf("%s: want NAME=VALUE, as in mu=1e3", assignment)
+			return nil, usererr.Errorf("%s: want NAME=VALUE, as in mu=1e3", assignment)
 		}
 		p, err := Find(name)
 		if err != nil {
-			return nil, refusal.Errorf("%s: %w", assignment, err)
+			return nil, usererr.Errorf("%s: %w", assignment, err)
 		}
 		v, err := p.Parse(text)
 		if err != nil {
-			return nil, refusal.Errorf("%s: %w", p.Name, err)
+			return nil, usererr.Errorf("%s: %w", p.Name, err)
 		}
 		space[p.Name], assigned = List(v), append(assigned, p)
 		delete(d.lines, "parameters."+p.Name) // the file is no longer to blame for it
@@ -40,7 +40,7 @@ func (d *Document) Narrow(assignments []string) (ignored []string, err error) {
 	}
 	for _, p := range assigned {
 		if err := p.checkUsed(models); err != nil {
-			return nil, refusal.Errorf("%s: %w", p.Name, err)
+			return nil, usererr.Errorf("%s: %w", p.Name, err)
 		}
 		if !p.UsedBy(model.text) {
 			ignored = append(ignored, p.Name)

@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // node is a value in a study file, with the place to blame for it. Its methods read what people
@@ -37,7 +37,7 @@ func (n node) fail(err error) error {
 	if err == nil {
 		return nil
 	}
-	return refusal.Errorf("%s:%d: %w", n.doc.File, n.line, keyError{key: n.key, err: err})
+	return usererr.Errorf("%s:%d: %w", n.doc.File, n.line, keyError{key: n.key, err: err})
 }
 
 func (n node) failf(format string, args ...any) error { return n.fail(fmt.Errorf(format, args...)) }

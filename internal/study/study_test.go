@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -162,7 +162,7 @@ func TestStoredStudy(t *testing.T) {
 		hashB: "../b", `"q_uniform"`: `"normal"`, `"priority"`: `"urgency"`, `"model":{"values":["tdsc"]}`: `"model":{}`,
 	} {
 		var sent Study
-		if json.Unmarshal([]byte(strings.Replace(want, old, bad, 1)), &sent) == nil && !refusal.Is(sent.Validate()) {
+		if json.Unmarshal([]byte(strings.Replace(want, old, bad, 1)), &sent) == nil && !usererr.Is(sent.Validate()) {
 			t.Errorf("accepted %s", bad)
 		}
 	}

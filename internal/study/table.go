@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/imaging"
+	"github.com/sparsesweep/sparsesweep/internal/data/imaging"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
@@ -43,12 +43,12 @@ func Blame(key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return refusal.Mark(keyError{key: key, err: err})
+	return usererr.Mark(keyError{key: key, err: err})
 }
 
 // BlameQuietly is Blame for an error that needs no key before it.
 func BlameQuietly(key string, err error) error {
-	return refusal.Mark(keyError{key: key, err: err, quiet: true})
+	return usererr.Mark(keyError{key: key, err: err, quiet: true})
 }
 
 // Blamef is Blame with a formatted error.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 func TestWhatOnlyWandBHas(t *testing.T) {
@@ -18,7 +18,7 @@ func TestWhatOnlyWandBHas(t *testing.T) {
 		"target: {name: usps}": "belongs directly under data",
 	} {
 		_, err := Parse("s.yaml", []byte(someData+text))
-		if !refusal.Is(err) || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "s.yaml:2: ") {
+		if !usererr.Is(err) || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "s.yaml:2: ") {
 			t.Errorf("%s gives %v, want a refusal with %q", text, err, want)
 		}
 	}

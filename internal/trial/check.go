@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // The default limits, in bytes.
@@ -37,7 +37,7 @@ func Check(ctx context.Context, s *study.Study, loader Loader, limits Limits) er
 	limit := cmp.Or(limits.DataSize, DefaultMaxDataSize)
 	for hash, set := range loaded {
 		if samples, features := set.Dims(); 4*int64(samples)*int64(features) > limit {
-			return refusal.Errorf("data set %.12s takes %s in memory, and the limit is %s; raise --max-data-size",
+			return usererr.Errorf("data set %.12s takes %s in memory, and the limit is %s; raise --max-data-size",
 				hash, FormatBytes(4*int64(samples)*int64(features)), FormatBytes(limit))
 		}
 	}

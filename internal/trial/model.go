@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -89,10 +89,10 @@ func (m *Model) Check(side dataset.Side, set *dataset.Set) (warnings []string, e
 		if other, _ := m.Transform.Input(1 - side); have == other {
 			advice = fmt.Sprintf("the %s has %d, so try --domain %[1]s", 1-side, other)
 		}
-		return nil, refusal.Errorf("the samples have %d features, but the model's %s has %d; %s", have, side, want, advice)
+		return nil, usererr.Errorf("the samples have %d features, but the model's %s has %d; %s", have, side, want, advice)
 	}
 	if images && given != shape && given[0] != given[1] { // a square may only have been assumed
-		return nil, refusal.Errorf("the images are %d×%d, but those of the model's %s are %d×%d; transpose them, or set --shape %[4]dx%[5]d",
+		return nil, usererr.Errorf("the images are %d×%d, but those of the model's %s are %d×%d; transpose them, or set --shape %[4]dx%[5]d",
 			given[0], given[1], side, shape[0], shape[1])
 	}
 	if low, span, ok := m.trainedRange(side); ok {

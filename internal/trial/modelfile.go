@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/arrayfile"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -53,7 +53,7 @@ func (m *Model) Write(w io.Writer) error {
 // before it trains.
 func CheckWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return refusal.Errorf("cannot save the model as %s, which is not an ordinary file; name a file such as model.npz", path)
+		return usererr.Errorf("cannot save the model as %s, which is not an ordinary file; name a file such as model.npz", path)
 	}
 	file, err := createBeside(path)
 	if err != nil {
@@ -108,7 +108,7 @@ func OpenModel(path string) (*Model, error) {
 	return m, nil
 }
 
-var errNotModel = refusal.Errorf("not a sparsesweep model file, or a damaged one; save one with sparsesweep model or sparsesweep train --save")
+var errNotModel = usererr.Errorf("not a sparsesweep model file, or a damaged one; save one with sparsesweep model or sparsesweep train --save")
 
 // ReadModel is the inverse of [Model.Write]. Its errors are refusals.
 func ReadModel(r io.ReaderAt, size int64) (*Model, error) {
@@ -127,14 +127,14 @@ func ReadModel(r io.ReaderAt, size int64) (*Model, error) {
 	case in.err != nil:
 		return nil, damaged(in.err)
 	case format > modelFormat:
-		return nil, refusal.Errorf("the model file has format %g, and this program reads up to format %d; upgrade sparsesweep", format, modelFormat)
+		return nil, usererr.Errorf("the model file has format %g, and this program reads up to format %d; upgrade sparsesweep", format, modelFormat)
 	case format != modelFormat:
 		return nil, errNotModel
 	}
 	return in.model()
 }
 
-func damaged(err error) error { return refusal.Errorf("the model file is damaged: %w", err) }
+func damaged(err error) error { return usererr.Errorf("the model file is damaged: %w", err) }
 
 // modelReader keeps its first error, and returns zeros after it.
 type modelReader struct {
@@ -155,10 +155,10 @@ func (r *modelReader) model() (*Model, error) {
 		err = m.Config.Params.Validate()
 	}
 	if err != nil {
-		return nil, refusal.Errorf("cannot read the model's parameters: %w; if a newer sparsesweep saved it, upgrade", err)
+		return nil, usererr.Errorf("cannot read the model's parameters: %w; if a newer sparsesweep saved it, upgrade", err)
 	}
 	if m.Transform, err = dataset.TransformFromArrays(preprocessing); err != nil {
-		return nil, refusal.Mark(err)
+		return nil, usererr.Mark(err)
 	}
 	if m.Solver, err = solver.NewModel(m.Config.Params, learnt); err != nil {
 		return nil, damaged(err)

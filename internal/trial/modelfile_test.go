@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/arrayfile"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -86,11 +86,11 @@ func TestModelWarnsOfOtherData(t *testing.T) {
 	if warnings, err := m.Check(dataset.Source, digits); err != nil || len(warnings) > 0 {
 		t.Error(warnings, err)
 	}
-	if _, err := m.Check(dataset.Target, digits); !refusal.Is(err) || !strings.Contains(err.Error(), "--domain source") {
+	if _, err := m.Check(dataset.Target, digits); !usererr.Is(err) || !strings.Contains(err.Error(), "--domain source") {
 		t.Error(err)
 	}
 	oblong, _ := dataset.NewSet(block{digits, 0, 1}, nil, [2]int{4, 16})
-	if _, err := m.Check(dataset.Source, oblong); !refusal.Is(err) || !strings.Contains(err.Error(), "are 4×16, but those of the model's source are 8×8") {
+	if _, err := m.Check(dataset.Source, oblong); !usererr.Is(err) || !strings.Contains(err.Error(), "are 4×16, but those of the model's source are 8×8") {
 		t.Error(err)
 	}
 	var scaled mat.Dense
@@ -121,7 +121,7 @@ func TestBadModelFiles(t *testing.T) {
 		"damaged":                 good[:len(good)/2],
 		"save one with":           nil,
 	} {
-		if _, err := read(content); !refusal.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := read(content); !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -133,7 +133,7 @@ func TestBadModelFiles(t *testing.T) {
 		got, err := read(changed)
 		same := err == nil && got.Config == want.Config && slices.Equal(got.Classes, want.Classes) &&
 			reflect.DeepEqual(got.Solver.Arrays(), want.Solver.Arrays()) && reflect.DeepEqual(got.Transform.Arrays(), want.Transform.Arrays())
-		if !same && !refusal.Is(err) {
+		if !same && !usererr.Is(err) {
 			t.Fatalf("a changed bit in byte %d went unnoticed: %v", i, err)
 		}
 	}

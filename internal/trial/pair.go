@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // BlobHash returns the name of an encoded set: its SHA-256 in hex.
@@ -35,7 +35,7 @@ func (s sets) load(ctx context.Context, d study.Data, loader Loader) (sets, erro
 			return nil, fmt.Errorf("data set %.12s does not match its hash; submit the study again", hash)
 		}
 		if loaded[hash], err = dataset.Decode(blob); err != nil {
-			return nil, refusal.Errorf("data set %.12s: %w", hash, err)
+			return nil, usererr.Errorf("data set %.12s: %w", hash, err)
 		}
 	}
 	return loaded, nil

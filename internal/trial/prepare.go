@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // File is a study file. Its data paths are relative to the folder of Path.
@@ -121,7 +121,7 @@ func fileRefusal(action, path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return refusal.Errorf("cannot %s %s: %w", action, path, err)
+	return usererr.Errorf("cannot %s %s: %w", action, path, err)
 }
 
 type preparer struct {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/refusal"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // clusters returns a CSV file of three noisy classes, with 4 features and labels from firstLabel.
@@ -88,7 +88,7 @@ func TestPrepareRefusals(t *testing.T) {
 		domains("path: a.csv", "path: wide.csv") + "parameters: {model: dsc}":                  {"s.yaml:4:", "same features"},
 	} {
 		_, err := prepareText(t, text, Limits{})
-		if !refusal.Is(err) || !strings.HasPrefix(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
+		if !usererr.Is(err) || !strings.HasPrefix(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
 			t.Errorf("%s\n got %v\nwant %q", text, err, want)
 		}
 	}
@@ -113,7 +113,7 @@ func TestCheckTrustsNothing(t *testing.T) {
 	} {
 		sent, limits := *s, Limits{}
 		change(&sent, &limits)
-		if err := Check(t.Context(), &sent, batch.Load, limits); !refusal.Is(err) || !strings.Contains(err.Error(), want) {
+		if err := Check(t.Context(), &sent, batch.Load, limits); !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

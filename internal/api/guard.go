@@ -1,0 +1,86 @@
+package api
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// Guard admits to next only those who may use it. Health checks are open to all.
+//
+// With a token, a request must bear it: as a bearer token, or for a browser as the password of
+// basic authentication. Without one the server is on loopback, and the danger is a web page that
+// has its own name resolve to this machine, so the Host must be loopback too. Either way, a page
+// of another origin is refused.
+func Guard(next http.Handler, token string) http.Handler {
+	crossOrigin := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/healthz" || r.URL.Path == "/readyz":
+			next.ServeHTTP(w, r)
+		case token != "" && !bears(r, token):
+			w.Header().Set("WWW-Authenticate", `Basic realm="sparsesweep: any user name, and the token as password", charset="UTF-8"`)
+			refuse(w, http.StatusUnauthorized, "the token is missing or wrong; give the coordinator's with --token or SPARSESWEEP_TOKEN")
+		case token == "" && !IsLoopback(hostOf(r.Host)):
+			refuse(w, http.StatusForbidden, "a coordinator without a token answers only to localhost and loopback addresses")
+		case foreign(r) || crossOrigin.Check(r) != nil:
+			refuse(w, http.StatusForbidden, "requests from a page of another origin are refused")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// CheckToken refuses a token that an HTTP header would not carry unchanged, or that NATS would
+// take for the bcrypt hash of another.
+func CheckToken(token string) error {
+	switch {
+	case strings.ContainsFunc(token, unicode.IsControl) || strings.TrimSpace(token) != token:
+		return usererr.Errorf("--token has a line break or another control character, or a space at one end; remove it")
+	case bcryptHash.MatchString(token):
+		return usererr.Errorf("--token looks like a bcrypt hash; give the token itself")
+	}
+	return nil
+}
+
+var bcryptHash = regexp.MustCompile(`^\$2[abxy]\$\d\d\$`)
+
+func bears(r *http.Request, token string) bool {
+	_, given, basic := r.BasicAuth()
+	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); !basic && strings.EqualFold(scheme, "Bearer") {
+		given = rest
+	}
+	// Comparing digests hides the token's length as well.
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}
+
+func foreign(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		return false
+	}
+	u, err := url.Parse(origin)
+	return err != nil || !strings.EqualFold(u.Host, r.Host)
+}
+
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return strings.Trim(address, "[]")
+}
+
+// IsLoopback reports whether a host name or IP address can only mean this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}

@@ -1,0 +1,122 @@
+// Package api is the coordinator's HTTP API, its guard and its client.
+package api
+
+import (
+	_ "embed"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/sparsesweep/sparsesweep/internal/control"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+)
+
+//go:embed openapi.yaml
+var openAPI []byte
+
+// Options are what the handler needs of a coordinator.
+type Options struct {
+	Store       *store.Store
+	Controller  control.Controller
+	MaxDataSize int64 // of an upload
+	Metrics     http.Handler
+	Ready       func() error // why it cannot dispatch now, or nil
+	OnlyStudies []string     // that it trains, or nil for all
+	Logger      *slog.Logger
+}
+
+type api struct{ Options }
+
+// route is a pattern of [http.ServeMux], and its handler.
+type route struct {
+	pattern string
+	handle  func(http.ResponseWriter, *http.Request) error
+}
+
+// routes lists what openapi.yaml describes.
+func (a api) routes() []route {
+	routes := []route{
+		{"GET /healthz", a.health},
+		{"GET /readyz", a.ready},
+		{"GET /metrics", a.metrics},
+		{"GET /api/v1/openapi.yaml", a.describe},
+		{"GET /api/v1/coordinator", a.coordinator},
+		{"GET /api/v1/workers", a.workers},
+		{"HEAD /api/v1/data/{hash}", a.hasData},
+		{"GET /api/v1/data/{hash}", a.getData},
+		{"PUT /api/v1/data/{hash}", a.putData},
+		{"GET /api/v1/studies", a.statuses},
+		{"POST /api/v1/studies", a.submit},
+		{"GET /api/v1/studies/{study}", a.status},
+		{"DELETE /api/v1/studies/{study}", a.act(store.Delete)},
+		{"GET /api/v1/studies/{study}/definition", a.definition},
+		{"GET /api/v1/studies/{study}/leaderboard", a.leaderboard},
+		{"GET /api/v1/studies/{study}/scores", a.briefs},
+		{"GET /api/v1/studies/{study}/trials", a.results},
+		{"GET /api/v1/studies/{study}/trials/{trial}", a.trial},
+	}
+	for _, action := range []store.Action{store.Pause, store.Resume, store.Cancel, store.Retry} {
+		routes = append(routes, route{"POST /api/v1/studies/{study}/" + string(action), a.act(action)})
+	}
+	return routes
+}
+
+// NewHandler returns the API. It is open to whoever reaches it: see [Guard].
+func NewHandler(options Options) http.Handler {
+	a, mux := api{options}, http.NewServeMux()
+	for _, route := range a.routes() {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Cache-Control", "no-store")
+			if err := route.handle(w, r); err != nil {
+				a.fail(w, r, err)
+			}
+		})
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, pattern := mux.Handler(r); pattern == "" {
+			w = noRoute{w, r}
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// noRoute gives the refusals of [http.ServeMux] the form of every other error.
+type noRoute struct {
+	http.ResponseWriter
+	request *http.Request
+}
+
+func (n noRoute) WriteHeader(status int) {
+	reason := fmt.Sprintf("there is no route %s %s; /api/v1/openapi.yaml lists them", n.request.Method, n.request.URL.EscapedPath())
+	if allowed := n.Header().Get("Allow"); allowed != "" {
+		reason = fmt.Sprintf("%s takes %s, not %s", n.request.URL.EscapedPath(), allowed, n.request.Method)
+	}
+	refuse(n.ResponseWriter, status, reason)
+}
+
+func (noRoute) Write(text []byte) (int, error) { return len(text), nil }
+
+func (a api) health(w http.ResponseWriter, _ *http.Request) error {
+	fmt.Fprintln(w, "ok")
+	return nil
+}
+
+func (a api) ready(w http.ResponseWriter, r *http.Request) error {
+	if err := a.Ready(); err != nil {
+		refuse(w, http.StatusServiceUnavailable, err.Error())
+		return nil
+	}
+	return a.health(w, r)
+}
+
+func (a api) metrics(w http.ResponseWriter, r *http.Request) error {
+	a.Metrics.ServeHTTP(w, r)
+	return nil
+}
+
+func (a api) describe(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write(openAPI) // fails only when the client has gone
+	return nil
+}

@@ -1,0 +1,92 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+const maxSubmission = 64 << 20
+
+// submission is the body of a request to queue studies.
+type submission struct {
+	// Revision is the client's, whose checks and estimates were made for it. It may be left out.
+	Revision int            `json:"revision,omitempty"`
+	Studies  []*study.Study `json:"studies"`
+	store.SubmitOptions
+}
+
+// effect is the answer to an action on a study.
+type effect struct {
+	Trials int `json:"trials"`
+}
+
+func (a api) submit(w http.ResponseWriter, r *http.Request) error {
+	var s submission
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSubmission))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&s); err != nil {
+		if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
+			err = fmt.Errorf(`%w; it should be JSON such as {"studies": [definition]}, and a study file goes through sparsesweep submit`, err)
+		}
+		return usererr.Errorf("reading the submission: %w", err)
+	}
+	if decoder.More() {
+		return usererr.Errorf("there is more after the submission; put all studies in one list")
+	}
+	if s.Revision != 0 && s.Revision != study.Revision {
+		return usererr.Errorf("this client is of revision %d and the coordinator of revision %d; use the same version of sparsesweep on both",
+			s.Revision, study.Revision)
+	}
+	receipts, err := a.Controller.Submit(r.Context(), s.Studies, s.SubmitOptions)
+	return reply(w, receipts, err)
+}
+
+func (a api) act(action store.Action) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		trials, err := a.Controller.Act(r.Context(), action, r.PathValue("study"))
+		return reply(w, effect{trials}, err)
+	}
+}
+
+func (a api) hasData(w http.ResponseWriter, r *http.Request) error {
+	hash, err := readHash(r)
+	if err != nil {
+		return err
+	}
+	stored, err := a.Controller.HasData(r.Context(), hash)
+	if err == nil && !stored {
+		err = fmt.Errorf("data set %s %w", hash, store.ErrNotFound)
+	}
+	return err
+}
+
+func (a api) putData(w http.ResponseWriter, r *http.Request) error {
+	hash, err := readHash(r)
+	if err != nil {
+		return err
+	}
+	// Labels and class names come on top of the samples, which the limit is about.
+	limit := a.MaxDataSize + min(a.MaxDataSize, 256<<20) + 1<<20
+	var content []byte
+	if r.ContentLength > limit {
+		err = &http.MaxBytesError{Limit: limit}
+	} else {
+		content, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	}
+	if err != nil {
+		return usererr.Errorf("reading the data set: %w (the coordinator's --max-data-size is %s)", err, trial.FormatBytes(a.MaxDataSize))
+	}
+	if err := a.Controller.PutData(r.Context(), hash, content); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}

@@ -1,0 +1,182 @@
+package arrayfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile/hdf5"
+)
+
+// mat73 is an HDF5 file in which attributes give each variable its MATLAB class, and every
+// dataset has its axes in reverse order.
+type mat73 struct {
+	in      input
+	file    *hdf5.File
+	objects map[string]*hdf5.Object // by path
+}
+
+var matNumericClasses = strings.Fields("double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64")
+
+func listMAT73(in input) ([]Entry, error) {
+	file, err := hdf5.Open(in, in.Size())
+	if err != nil {
+		return nil, err
+	}
+	m := mat73{in, file, map[string]*hdf5.Object{}}
+	var names []string
+	err = file.Walk(func(path string, o *hdf5.Object) bool {
+		m.objects[path] = o
+		if strings.Contains(path, "/") || strings.HasPrefix(path, "#") { // #refs# holds the cells
+			return false
+		}
+		names = append(names, path)
+		_, isSparse := o.Attribute("MATLAB_sparse")
+		return isSparse
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(names))
+	for i, name := range names {
+		entries[i] = m.entry(name)
+	}
+	return entries, nil
+}
+
+func matClass(o *hdf5.Object) string {
+	class, _ := o.Attribute("MATLAB_class")
+	return string(bytes.TrimRight(class, "\x00"))
+}
+
+// isEmptyMatrix knows an empty matrix, whose dataset holds its sizes in place of values.
+func isEmptyMatrix(o *hdf5.Object) bool {
+	flag, _ := o.Attribute("MATLAB_empty")
+	return len(bytes.Trim(flag, "\x00")) > 0
+}
+
+func (m mat73) entry(name string) Entry {
+	o := m.objects[name]
+	class := matClass(o)
+	if rows, isSparse := o.Attribute("MATLAB_sparse"); isSparse {
+		return m.sparseEntry(name, rows)
+	}
+	e := datasetEntry(m.in, m.file, name, o).Transposed()
+	switch {
+	case o.Unsupported != "":
+	case isEmptyMatrix(o):
+		return unusable(name, nil, "an empty array")
+	case class == "struct", class == "" && o.Dataset == nil:
+		return unusable(name, nil, reasonStruct)
+	case o.Dataset == nil:
+		return unusable(name, nil, reasonObject)
+	case class == "char":
+		return charEntry(m.in, name, e.Shape, func() ([]rune, error) { return m.gather(o.Dataset, o.Dataset.Scan) })
+	case class == "cell":
+		return m.cellEntry(name, e.Shape, o.Dataset)
+	case class != "" && !slices.Contains(matNumericClasses, class):
+		return unusable(name, nil, reasonObject)
+	}
+	return e
+}
+
+// gather reads a dataset of characters or indices, in which -1 stands for any other value.
+func (m mat73) gather(d *hdf5.Dataset, scan func(hdf5.Sink) error) ([]int32, error) {
+	n := product(d.Shape()...)
+	if err := m.in.fits(product(n, 4)); err != nil {
+		return nil, err
+	}
+	if !m.in.trusts(4 * n) {
+		if err := scanNumbers(m.in, d, scan, func(int, []float64) {}); err != nil {
+			return nil, err
+		}
+	}
+	values := make([]int32, n)
+	return values, scanNumbers(m.in, d, scan, func(at int, run []float64) {
+		window := values[at:at]
+		appendIndices(&window)(at, run)
+	})
+}
+
+// errEnough ends a scan early.
+var errEnough = errors.New("enough")
+
+func (m mat73) cellEntry(name string, shape []int, d *hdf5.Dataset) Entry {
+	if d.Type.Class != hdf5.Reference {
+		return unusable(name, shape, reasonCell)
+	}
+	texts := func(out textSink) error {
+		follower, known := m.file.NewFollower(), map[string]string{}
+		return scanEach(m.in, d, func(at int, reference []byte) (err error) {
+			text, ok := known[string(reference)]
+			if !ok {
+				if text, err = m.cell(follower, at, reference); err != nil {
+					return err
+				}
+				known[string(reference)] = text
+			}
+			return out.put(at, text)
+		})
+	}
+	// The first string decides, so that listing stays cheap.
+	if texts(textSink{put: func(int, string) error { return errEnough }}) != errEnough {
+		return unusable(name, shape, reasonCell)
+	}
+	return Entry{Name: name, Shape: shape, Kind: Text, columnMajor: true, texts: texts}
+}
+
+func (m mat73) cell(follower hdf5.Follower, at int, reference []byte) (string, error) {
+	o, err := follower.Follow(reference)
+	if err != nil || isEmptyMatrix(o) {
+		return "", err
+	}
+	d := o.Dataset
+	if d == nil || matClass(o) != "char" || len(d.Shape()) != 2 || d.Shape()[1] != 1 {
+		return "", errCellNotString(at)
+	}
+	chars, err := m.gather(d, func(put hdf5.Sink) error { return follower.Scan(d, put) })
+	return charRow(chars, 0, 1), err
+}
+
+// sparseEntry describes a group with the datasets jc, ir and data. The last two are missing when
+// all values are zero.
+func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
+	var parts [3]*hdf5.Dataset
+	for i, part := range []string{"/jc", "/ir", "/data"} {
+		if o := m.objects[name+part]; o != nil {
+			if parts[i] = o.Dataset; o.Unsupported != "" {
+				return unusable(name, nil, reasonUnsupported(o.Unsupported))
+			}
+		}
+	}
+	starts, rowOf, data := parts[0], parts[1], parts[2]
+	rows := binary.LittleEndian.Uint64(slices.Concat(rowCount, make([]byte, 8)))
+	if starts == nil || product(starts.Shape()...) == 0 || rows > math.MaxInt32 || (rowOf == nil) != (data == nil) {
+		return unusable(name, nil, "a sparse matrix with parts missing; save it again")
+	}
+	shape := []int{int(rows), product(starts.Shape()...) - 1}
+	if data != nil && data.Type.Class == hdf5.Complex {
+		return unusable(name, shape, reasonComplex)
+	}
+	return Entry{Name: name, Shape: shape, Kind: Numeric, columnMajor: true, numbers: func(out numberSink) (err error) {
+		s := sparse{rows: shape[0], cols: shape[1]}
+		if s.starts, err = m.gather(starts, starts.Scan); err != nil {
+			return err
+		}
+		if rowOf != nil {
+			if s.rowOf, err = m.gather(rowOf, rowOf.Scan); err != nil {
+				return err
+			}
+		}
+		if _, err := s.count(); err != nil || data == nil {
+			return err
+		}
+		if product(data.Shape()...) != len(s.rowOf) {
+			return errSparseIndex
+		}
+		return scanNumbers(m.in, data, data.Scan, s.spread(out.put))
+	}}
+}

@@ -1,0 +1,247 @@
+package datafile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+var (
+	featuresVariable = regexp.MustCompile(`(?i)^(x|data|fts|fea|feats?|features|images|samples|inputs)$`)
+	labelsVariable   = regexp.MustCompile(`(?i)^y([^a-z]|s$|t$|tr|te|src|tar|$)|label|target|class|gnd`)
+)
+
+func (r *reader) readArrayFile(in input) (*Table, error) {
+	file, err := arrayfile.Open(in, in.Size(), r.MaxBytes)
+	if err != nil {
+		return nil, r.arrayError(err)
+	}
+	if file.Table {
+		t, err := r.readColumns(parquetTable{file.Entries})
+		return t, r.arrayError(err)
+	}
+	t, err := r.readVariables(file.Entries)
+	return t, r.arrayError(err)
+}
+
+// arrayError adds the way out to an error about the limit.
+func (r *reader) arrayError(err error) error {
+	if errors.Is(err, arrayfile.ErrTooLarge) && !strings.Contains(err.Error(), "--max-data-size") {
+		return fmt.Errorf("%w; use fewer samples, or raise --max-data-size from %s", err, formatBytes(float64(r.MaxBytes)))
+	}
+	return err
+}
+
+func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
+	features, err := r.featuresEntry(entries)
+	if err != nil {
+		return nil, err
+	}
+	named := func(err error) error {
+		if err == nil || features.Name == "" {
+			return err
+		}
+		return fmt.Errorf("variable %q: %w", features.Name, err)
+	}
+	shape := features.Shape
+	if len(shape) == 0 || features.Len() == 0 {
+		return nil, named(usererr.Errorf("it is %s, so it holds no samples; set features to an array of samples", formatShape(shape)))
+	}
+	if err := CheckSize(r.MaxBytes, shape...); err != nil {
+		return nil, named(err)
+	}
+	labels, count, err := r.labelsFor(features, entries)
+	if err != nil {
+		return nil, err
+	}
+	last, err := r.samplesLast(shape, count)
+	if err != nil {
+		return nil, named(err)
+	}
+	t, err := readStack(features, last)
+	if err != nil {
+		return nil, err
+	}
+	if len(shape) == 1 && count == 0 && t.Rows == r.features() { // a single sample
+		t.Rows, t.Cols = 1, t.Rows
+	}
+	if labels != nil && len(labels) != t.Rows {
+		return nil, named(usererr.Errorf("it has %d samples, but there are %d labels; name the labels that belong to these samples", t.Rows, len(labels)))
+	}
+	t.Labels = labels
+	return t, named(t.checkFinite(numberedFeature))
+}
+
+// readStack reads samples that lie along the first axis of an entry, or along its last.
+func readStack(e arrayfile.Entry, last bool) (t *Table, err error) {
+	n := len(e.Shape)
+	t = &Table{Rows: e.Shape[0], Cols: product(e.Shape[1:])}
+	axes := e.Shape[1:]
+	switch {
+	case last && n == 2:
+		t.Rows, t.Cols = t.Cols, t.Rows
+		e = e.Transposed()
+	case last:
+		axes = e.Shape[:n-1]
+		t.Rows, t.Cols = product(axes), e.Shape[n-1]
+	}
+	t.Height, t.Width = imageShape(axes)
+	if t.Floats, err = e.Float32s(); err == nil && last && n > 2 {
+		t.transpose()
+	}
+	return t, err
+}
+
+func (r *reader) featuresEntry(entries []arrayfile.Entry) (arrayfile.Entry, error) {
+	if r.Features != "" {
+		return namedEntry(entries, "features", r.Features)
+	}
+	if len(entries) == 1 {
+		return entries[0], nil
+	}
+	matrices := filter(entries, func(e arrayfile.Entry) bool {
+		return e.Kind == arrayfile.Numeric && e.Len() > 0 && !isVector(e) && e.Name != r.Labels
+	})
+	if usual := filter(entries, func(e arrayfile.Entry) bool { return featuresVariable.MatchString(e.Name) }); len(usual) == 1 && (len(matrices) != 1 || !isVector(usual[0])) {
+		return usual[0], nil
+	}
+	if len(matrices) != 1 {
+		return arrayfile.Entry{}, usererr.Errorf("it is not evident which variable holds the samples; set features and labels to two of: %s", describeEntries(entries))
+	}
+	return matrices[0], nil
+}
+
+// labelsFor returns the labels of an entry, if it has any in this file. Count is the number of
+// labels, even of ones that lie elsewhere or are not wanted, since it tells rows from columns.
+func (r *reader) labelsFor(features arrayfile.Entry, entries []arrayfile.Entry) (labels []string, count int, err error) {
+	if r.labels != nil {
+		return nil, len(r.labels), nil
+	}
+	if r.Labels != "" && r.Labels != NoLabels {
+		e, err := namedEntry(entries, "labels", r.Labels)
+		if err == nil {
+			labels, err = entryLabels(e)
+		}
+		return labels, len(labels), err
+	}
+	first, last := features.Shape[0], features.Shape[len(features.Shape)-1]
+	others := filter(entries, func(e arrayfile.Entry) bool { return e.Name != features.Name && !idName.MatchString(path.Base(e.Name)) })
+	isUsual := func(e arrayfile.Entry) bool { return labelsVariable.MatchString(path.Base(e.Name)) }
+	fitting := filter(others, func(e arrayfile.Entry) bool {
+		n := labelCount(e)
+		return e.Kind != arrayfile.Unusable && (isVector(e) || isUsual(e)) && (n == first || n == last)
+	})
+	fitting = prefer(fitting, func(e arrayfile.Entry) bool { return path.Dir(e.Name) == path.Dir(features.Name) })
+	fitting = prefer(fitting, isUsual)
+	switch {
+	case r.Labels == NoLabels && len(fitting) == 1 && isUsual(fitting[0]):
+		return nil, labelCount(fitting[0]), nil
+	case r.Labels == NoLabels:
+		return nil, 0, nil
+	case len(fitting) > 1:
+		return nil, 0, usererr.Errorf("it is not evident which variable holds the labels; set labels to none, or to one of: %s", describeEntries(fitting))
+	case len(fitting) == 0: // labels of the wrong length or kind must be refused, not passed over
+		if fitting = filter(others, func(e arrayfile.Entry) bool { return labelName.MatchString(e.Name) }); len(fitting) == 0 {
+			return nil, 0, nil
+		}
+	case !isUsual(fitting[0]):
+		r.note("the labels are taken from variable %q; set labels to choose another, or to none", fitting[0].Name)
+	}
+	labels, err = entryLabels(fitting[0])
+	return labels, len(labels), err
+}
+
+func (r *reader) readArrayLabels(in input) ([]string, error) {
+	file, err := arrayfile.Open(in, in.Size(), r.MaxBytes)
+	if err != nil {
+		return nil, r.arrayError(err)
+	}
+	entries := prefer(file.Entries, func(e arrayfile.Entry) bool { return isVector(e) && !e.Index })
+	entries = prefer(entries, func(e arrayfile.Entry) bool { return labelsVariable.MatchString(e.Name) })
+	if r.Labels != "" {
+		e, err := namedEntry(file.Entries, "labels", r.Labels)
+		if err != nil {
+			return nil, err
+		}
+		entries = []arrayfile.Entry{e}
+	}
+	if len(entries) != 1 {
+		return nil, usererr.Errorf("it is not evident which variable holds the labels: %s; set path to this file, labels to the variable, and features to the file of samples", describeEntries(entries))
+	}
+	labels, err := entryLabels(entries[0])
+	return labels, r.arrayError(err)
+}
+
+// entryLabels reads a vector of numbers or text, or a one-hot matrix.
+func entryLabels(e arrayfile.Entry) (labels []string, err error) {
+	name := fmt.Sprintf("variable %q", cmp.Or(e.Name, "labels"))
+	if e.Kind == arrayfile.Text && isVector(e) {
+		if labels, err = e.WithNulls().Strings(); err != nil {
+			return nil, err
+		}
+		return textLabels(labels, func(i int) string { return name + ", " + numberedSample(i) })
+	}
+	if len(e.Shape) == 2 && e.Shape[0] < e.Shape[1] {
+		e = e.Transposed()
+	}
+	values, err := e.WithNulls().Float64s()
+	if err != nil {
+		return nil, err
+	}
+	if len(values) > 0 && isVector(e) {
+		if labels, err = numericLabels(values); err != nil {
+			return nil, fmt.Errorf("%s, %w", name, err)
+		}
+		return labels, nil
+	}
+	if len(values) > 0 && len(e.Shape) == 2 {
+		if labels, ok := oneHotLabels(values, e.Shape[1]); ok {
+			return labels, nil
+		}
+	}
+	return nil, usererr.Errorf("%s is %s, which is neither a label for each sample nor one-hot; set labels to a vector of classes", name, formatShape(e.Shape))
+}
+
+func labelCount(e arrayfile.Entry) int { return slices.Max(append([]int{1}, e.Shape...)) }
+
+func isVector(e arrayfile.Entry) bool { return e.Len() == labelCount(e) }
+
+func namedEntry(entries []arrayfile.Entry, key, name string) (arrayfile.Entry, error) {
+	name = strings.TrimPrefix(name, "/")
+	found := filter(entries, func(e arrayfile.Entry) bool { return strings.EqualFold(e.Name, name) })
+	if found = prefer(found, func(e arrayfile.Entry) bool { return e.Name == name }); len(found) != 1 {
+		return arrayfile.Entry{}, usererr.Errorf("%s is %q, which is neither a file nor a variable; the file holds: %s", key, name, describeEntries(entries))
+	}
+	return found[0], nil
+}
+
+func describeEntries(entries []arrayfile.Entry) string {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		what := formatShape(e.Shape)
+		if e.Kind == arrayfile.Unusable {
+			what, _, _ = strings.Cut(e.Reason, ";")
+		}
+		names[i] = fmt.Sprintf("%s (%s)", cmp.Or(e.Name, "one unnamed array"), what)
+	}
+	return cmp.Or(abridge(names), "nothing")
+}
+
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
+}
+
+// prefer is filter, unless that would leave nothing.
+func prefer[T any](all []T, keep func(T) bool) []T {
+	if kept := filter(all, keep); len(kept) > 0 {
+		return kept
+	}
+	return all
+}

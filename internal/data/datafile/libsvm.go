@@ -1,0 +1,135 @@
+package datafile
+
+import (
+	"iter"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+var libsvmStart = regexp.MustCompile(`^(\S+\s+)?(qid:\d+\s+)?\d+:[^\s,;:]+(\s+\d+:|$)`)
+
+// libsvmLines yields the lines that hold a sample, trimmed and without comments.
+func libsvmLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number, line := range numberedLines(text) {
+			line, _, _ = strings.Cut(line, "#")
+			if line = strings.TrimSpace(line); line != "" && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+// isLIBSVM goes by the first line with more than a label: a sample of zeros has only that.
+func isLIBSVM(text string) bool {
+	seen := 0
+	for _, line := range libsvmLines(text) {
+		if seen++; !isNumber(line) || seen > 1000 {
+			return libsvmStart.MatchString(line)
+		}
+	}
+	return false
+}
+
+// readLIBSVM reads lines of a label and index:value pairs. Indices count from 1, unless some line
+// has an index 0. The first pass finds the size, and the second fills in the values.
+func (r *reader) readLIBSVM(text string) (*Table, error) {
+	stated, err := strconv.Atoi(r.Features)
+	if err == nil && stated > 0 {
+		r.Features = ""
+	} else {
+		stated = r.Shape[0] * r.Shape[1]
+	}
+	if err := r.refuseSelectors("LIBSVM text"); err != nil {
+		return nil, err
+	}
+	t := &Table{open: stated == 0}
+	base, highest := 1, 0
+	var lines []int
+	for number, line := range libsvmLines(text) {
+		label, err := parseLIBSVMLine(line, number, false, func(index int, _ float32) { base, highest = min(base, index), max(highest, index) })
+		if err != nil {
+			return nil, err
+		}
+		t.Rows, t.Cols = t.Rows+1, max(stated, highest+1-base)
+		if err := r.checkGrowth(t); err != nil {
+			return nil, err
+		}
+		t.Labels, lines = append(t.Labels, label), append(lines, number)
+	}
+	if stated > 0 && t.Cols > stated {
+		return nil, usererr.Errorf("it has feature %d, but features or shape allows for %d; correct that key", highest, stated)
+	}
+	t.Floats = make([]float32, t.Rows*t.Cols)
+	row := t.Floats
+	for number, line := range libsvmLines(text) {
+		if _, err := parseLIBSVMLine(line, number, true, func(index int, v float32) { row[index-base] = v }); err != nil {
+			return nil, err
+		}
+		row = row[t.Cols:]
+	}
+	if r.Labels == NoLabels {
+		t.Labels = nil
+		return t, nil
+	}
+	t.Labels, err = textLabels(t.Labels, func(i int) string { return "line " + strconv.Itoa(lines[i]) })
+	return t, err
+}
+
+// checkGrowth is for a table whose rows are still being counted.
+func (r *reader) checkGrowth(t *Table) error {
+	const valuesForLabel = 6 // a row's label and line number cost as much
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	return CheckSize(r.MaxBytes, t.Rows, max(t.Cols, valuesForLabel))
+}
+
+// parseLIBSVMLine passes each feature to use: with a value of 0, unless values is set.
+func parseLIBSVMLine(line string, number int, values bool, use func(index int, v float32)) (label string, err error) {
+	fail := func(format string, args ...any) (string, error) {
+		return "", usererr.Errorf("line %d: "+format, append([]any{number}, args...)...)
+	}
+	previous, first := -1, true
+	for field := range strings.FieldsSeq(line) {
+		name, value, isPair := strings.Cut(field, ":")
+		isLabel := first && !isPair
+		first = false
+		if isLabel {
+			if strings.Contains(field, ",") {
+				return fail("the sample has several labels, %s; keep one class for each sample", quote(field))
+			}
+			if label = field; !isNumber(label) && !isMissing(label) {
+				return fail("the label %s is not a number, as LIBSVM text needs; number the classes, or save the data as CSV", quote(label))
+			}
+			continue
+		}
+		if name == "qid" {
+			continue
+		}
+		index, err := strconv.Atoi(name)
+		switch {
+		case err != nil || value == "" || index < 0 || index > math.MaxInt32:
+			return fail("%s is not index:value; correct it, or copy the file again if it is cut off", quote(field))
+		case index <= previous:
+			return fail("index %d follows %d; sort the indices of each line, and give each once", index, previous)
+		}
+		previous = index
+		v, ok := 0.0, true
+		if values {
+			v, ok = parseNumber(value)
+		}
+		switch {
+		case !ok:
+			return fail("the value in %s is not a number; correct it", quote(field))
+		case !(math.Abs(v) <= math.MaxFloat32):
+			return fail("index %d: %s", index, notFinite(v))
+		}
+		use(index, float32(v))
+	}
+	return label, nil
+}

@@ -1,0 +1,109 @@
+package datafile
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// A Table holds samples as rows of finite values.
+type Table struct {
+	Rows, Cols    int
+	Height, Width int // 0 unless the file gives the shape of its images
+
+	// One of these holds the values, row by row.
+	Bytes  []uint8
+	Floats []float32
+
+	Names []string // of the columns of features; nil unless the file names each of them
+
+	Labels      []string // nil, or one for each row in the form of CanonicalLabel
+	LabelsApart bool     // the labels came from a second file
+
+	open bool // the file may have left out trailing columns of zeros
+}
+
+// Widen appends columns of zeros up to cols, if the file's format leaves them out.
+func (t *Table) Widen(cols int) {
+	if !t.open || cols <= t.Cols {
+		return
+	}
+	wide := make([]float32, t.Rows*cols)
+	for i := range t.Rows {
+		copy(wide[i*cols:], t.Floats[i*t.Cols:(i+1)*t.Cols])
+	}
+	t.Floats, t.Cols = wide, cols
+}
+
+func (t *Table) transpose() {
+	t.Bytes, t.Floats = transposed(t.Bytes, t.Rows, t.Cols), transposed(t.Floats, t.Rows, t.Cols)
+	t.Rows, t.Cols = t.Cols, t.Rows
+}
+
+func transposed[T uint8 | float32](values []T, rows, cols int) []T {
+	if values == nil {
+		return nil
+	}
+	out := make([]T, len(values))
+	for i := range rows {
+		for j, v := range values[i*cols : (i+1)*cols] {
+			out[j*rows+i] = v
+		}
+	}
+	return out
+}
+
+// checkFinite refuses the first value that is NaN or infinite. Feature names a column.
+func (t *Table) checkFinite(feature func(j int) string) error {
+	for k, v := range t.Floats {
+		if v-v != 0 {
+			return usererr.Errorf("sample %d, %s: %s", k/t.Cols+1, feature(k%t.Cols), notFinite(float64(v)))
+		}
+	}
+	return nil
+}
+
+func numberedFeature(j int) string { return fmt.Sprintf("feature %d", j+1) }
+
+func notFinite(v float64) string {
+	if math.IsNaN(v) {
+		return "the value is NaN; fill it in, or remove the sample"
+	}
+	return "the value is infinite, or beyond 3.4e38; correct it, or remove the sample"
+}
+
+// CheckSize refuses an array of the given dimensions if, at four bytes a value, it passes limit.
+func CheckSize(limit int64, dims ...int) error {
+	size := 4.0
+	for _, n := range dims {
+		size *= float64(n)
+	}
+	if size > float64(limit) {
+		return tooLarge(fmt.Sprintf("its %s values take %s", formatShape(dims), formatBytes(size)), limit)
+	}
+	return nil
+}
+
+func tooLarge(what string, limit int64) error {
+	return usererr.Errorf("%s, over the limit of %s for data in memory; use fewer samples, or raise --max-data-size", what, formatBytes(float64(limit)))
+}
+
+func formatShape(dims []int) string {
+	if len(dims) == 0 {
+		return "1"
+	}
+	text := fmt.Sprint(dims[0])
+	for _, n := range dims[1:] {
+		text += fmt.Sprintf("×%d", n)
+	}
+	return text
+}
+
+func formatBytes(size float64) string {
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for len(units) > 1 && size >= 1024 {
+		size, units = size/1024, units[1:]
+	}
+	return fmt.Sprintf("%.4g %s", size, units[0])
+}

@@ -1,0 +1,173 @@
+package datafile
+
+import (
+	"bytes"
+	"io"
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// impostors are what gets saved under a data file's name, by how it starts.
+var impostors = []struct {
+	start  *regexp.Regexp
+	reason string
+}{
+	{regexp.MustCompile(`^version https://git-lfs`), "it is a Git LFS pointer, not the data; run git lfs pull, or download the file itself"},
+	{regexp.MustCompile(`^(/annex/objects/|(\.\./)*\.git/annex/)`), "it is a git-annex pointer, not the data; run git annex get"},
+	{regexp.MustCompile(`(?i)^\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title)`), "it is an HTML or XML page, not data; download the raw file, not the page that shows it"},
+	{regexp.MustCompile(`^\s*(\{\s*"|\[\s*[\[{])`), "it is JSON, which is not read; save the data as CSV, .npz or Parquet"},
+	{regexp.MustCompile(`(?im)^@relation\s`), "it is ARFF, which is not read; save the data as CSV"},
+}
+
+// foreignFormats are binary formats that are not read, by their magic bytes.
+var foreignFormats = []struct{ magic, reason string }{
+	{"\x80\x02", pickled}, {"\x80\x03", pickled}, {"\x80\x04", pickled}, {"\x80\x05", pickled},
+	{"\xfd7zXZ", "it is packed with xz; unpack it first"},
+	{"\x28\xb5\x2f\xfd", "it is packed with zstd; unpack it first"},
+	{"7z\xbc\xaf", "it is a 7z archive; unpack it first"},
+	{"Rar!\x1a", "it is a RAR archive; unpack it first"},
+	{"\xd0\xcf\x11\xe0", spreadsheet},
+}
+
+const (
+	pickled     = "it holds pickled Python objects, which are never loaded; save plain arrays with numpy.savez"
+	spreadsheet = "it is a spreadsheet; save the sheet as CSV"
+)
+
+var errUnknownFormat = usererr.Errorf("its format is not known; use CSV or other delimited text (UTF-8, or UTF-16 with a byte-order mark), LIBSVM, IDX, .npy, .npz, MAT, HDF5, Parquet, or a folder or zip of images")
+
+// readText returns the content as UTF-8, or as the single bytes of an older encoding, without a
+// byte-order mark. It refuses binary files and the stand-ins for data that a download can leave.
+func (r *reader) readText(in input) (string, error) {
+	for _, format := range foreignFormats {
+		if in.startsWith(format.magic) {
+			return "", usererr.Errorf("%s", format.reason)
+		}
+	}
+	if len(in.head) > 262 && string(in.head[257:262]) == "ustar" {
+		return "", usererr.Errorf("it is a tar archive; unpack it, and set path to the file or folder inside")
+	}
+	decoded := func(r io.Reader) io.Reader {
+		return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	}
+	head, _ := io.ReadAll(decoded(bytes.NewReader(in.head))) // it may end within a character
+	if bytes.ContainsFunc(head, func(c rune) bool { return c < '\t' }) {
+		return "", errUnknownFormat
+	}
+	for _, impostor := range impostors {
+		if impostor.start.Match(head) {
+			return "", usererr.Errorf("%s", impostor.reason)
+		}
+	}
+	if in.Size() > r.MaxBytes {
+		return "", tooLarge("its text takes "+formatBytes(float64(in.Size())), r.MaxBytes)
+	}
+	var text strings.Builder
+	text.Grow(int(in.Size()))
+	_, err := io.Copy(&text, decoded(contextReader{r.ctx, in}))
+	return strings.TrimRight(text.String(), "\x1a"), r.damaged(err) // DOS ends a file with Ctrl-Z
+}
+
+// cutLine splits off the first line, which ends in LF, CRLF or CR.
+func cutLine(text string) (line, rest string) {
+	const window = 4096 // so that looking for an ending which the file does not use stays cheap
+	for from := 0; from < len(text); from += window {
+		part := text[from:min(from+window, len(text))]
+		end := strings.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := strings.IndexByte(part, '\r'); cr >= 0 {
+			return text[:from+cr], strings.TrimPrefix(text[from+cr+1:], "\n")
+		}
+		if end >= 0 {
+			return text[:from+end], text[from+end+1:]
+		}
+	}
+	return text, ""
+}
+
+// numberedLines yields each line of text with its number.
+func numberedLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number, rest := 1, text; rest != ""; number++ {
+			var line string
+			if line, rest = cutLine(rest); !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parseNumber reads a decimal number with a point, NaN or an infinity.
+func parseNumber(cell string) (float64, bool) {
+	if v, ok := parseShortDecimal(cell); ok {
+		return v, true
+	}
+	cell = strings.ReplaceAll(cell, "−", "-")
+	if strings.ContainsAny(cell, "_xX") { // ParseFloat would take Go's spellings
+		return 0, false
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	return v, err == nil || v != 0 // out of range, it is infinite
+}
+
+// parseShortDecimal is the fast path, for up to 15 digits and no exponent. The digits and the power
+// of ten are then both exact, so their quotient is rounded correctly.
+func parseShortDecimal(cell string) (float64, bool) {
+	digits, negative := strings.CutPrefix(cell, "-")
+	if len(digits) == 0 || len(digits) >= len(powersOfTen) || digits == "." {
+		return 0, false
+	}
+	mantissa, point := 0, -1
+	for i := range len(digits) {
+		switch c := digits[i]; {
+		case c >= '0' && c <= '9':
+			mantissa = 10*mantissa + int(c-'0')
+		case c == '.' && point < 0:
+			point = i
+		default:
+			return 0, false
+		}
+	}
+	v := float64(mantissa)
+	if point >= 0 {
+		v /= powersOfTen[len(digits)-1-point]
+	}
+	if negative {
+		v = -v
+	}
+	return v, true
+}
+
+// parseLooseNumber also takes a decimal comma.
+func parseLooseNumber(cell string) (float64, bool) {
+	if strings.HasSuffix(cell, ",") {
+		return 0, false
+	}
+	return parseNumber(strings.Replace(cell, ",", ".", 1))
+}
+
+func isNumber(cell string) bool {
+	_, ok := parseLooseNumber(cell)
+	return ok
+}
+
+// quote shortens a cell for a message.
+func quote(cell string) string {
+	const longest = 40
+	if len(cell) > longest {
+		cell = strings.ToValidUTF8(cell[:longest], "") + "…"
+	}
+	return strconv.Quote(cell)
+}

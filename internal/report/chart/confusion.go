@@ -1,0 +1,91 @@
+package chart
+
+import (
+	"context"
+	"image"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// mostConfusionSide keeps a cell large enough to see.
+const mostConfusionSide = 200
+
+func hasConfusion(t *storedTrial) error {
+	if t.State != store.Succeeded {
+		return usererr.Errorf("the trial has no confusion matrix, because its state is %s", t.State)
+	}
+	c := t.Confusion
+	if c == nil || len(c.Classes) == 0 {
+		return usererr.Errorf("the trial has no confusion matrix: that takes labelled test or validation samples of the target")
+	}
+	if len(c.Counts) != len(c.Classes) || slices.ContainsFunc(c.Counts, func(row []int) bool { return len(row) != len(c.Classes) }) {
+		return usererr.Errorf("the trial's stored confusion matrix is damaged: it does not have a row and a column for each class")
+	}
+	return nil
+}
+
+func drawConfusion(_ context.Context, f *figure, t *storedTrial, _ Options) error {
+	counts, n := t.Confusion.Counts, len(t.Confusion.Classes)
+	pooled := (n + mostConfusionSide - 1) / mostConfusionSide // classes to a cell
+	cellsAcross := (n + pooled - 1) / pooled
+	img := image.NewPaletted(image.Rect(0, 0, cellsAcross, cellsAcross), blues.palette())
+	samples, right := 0, 0
+	for row := range n {
+		total := 0
+		for _, c := range counts[row] {
+			total += c
+		}
+		samples, right = samples+total, right+counts[row][row]
+		for column, c := range counts[row] {
+			if pixel := &img.Pix[img.PixOffset(column*cellsAcross/n, row*cellsAcross/n)]; c > 0 {
+				*pixel = max(*pixel, shade(float64(c)/float64(total)))
+			}
+		}
+	}
+	f.note("%s of the target in %d classes; %.1f%% are classified correctly.",
+		progress.Count(samples, t.Confusion.Samples+" sample"), n, 100*float64(right)/float64(max(1, samples)))
+	if pooled > 1 {
+		f.note("A cell spans up to %d classes each way, and shows their largest share.", pooled)
+	}
+
+	names := classNames(f, t.Confusion.Classes)
+	p := panel{x: slotScale("predicted class", names), y: slotScale("true class", names).flipped(), named: true}
+	p.paint = func(a area) {
+		cells(a.Canvas, img, func(column, row int) string {
+			if counts[row][column] == 0 {
+				return ""
+			}
+			return strconv.Itoa(counts[row][column])
+		})
+	}
+	side := min(f.inner()-p.beside(), max(150, 26*vg.Length(n)))
+	width := side + p.beside()
+	f.add(side+p.below(width), func(c draw.Canvas) { p.draw(centred(c, width)) })
+	f.addColorBar(blues, barScale("share of the true class", 0, 1))
+	return nil
+}
+
+// classNames returns labels for the classes. A viewer of SVG has fonts for every script, but the
+// other formats have only the embedded one, and number the classes rather than show empty boxes.
+func classNames(f *figure, classes []string) []string {
+	names := make([]string, len(classes))
+	for i, class := range classes {
+		names[i] = shorten(class, min(f.inner()/4, 80))
+	}
+	if (f.format == PNG || f.format == PDF) && slices.ContainsFunc(names, func(name string) bool { return !printable(name) }) {
+		for i, name := range names {
+			if !printable(name) {
+				names[i] = "#" + strconv.Itoa(i+1)
+			}
+		}
+		f.note("#N is the Nth class, whose name this font cannot set; the SVG shows it.")
+	}
+	return names
+}

@@ -1,0 +1,130 @@
+package chart
+
+import (
+	"context"
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+	"github.com/sparsesweep/sparsesweep/solver"
+)
+
+const (
+	mostCurvePoints = 500
+	mostCurveDots   = 40
+)
+
+func hasCurve(t *storedTrial) error {
+	switch {
+	case slices.ContainsFunc(t.Curve, func(p trial.Point) bool { return p.Loss != nil }):
+		return nil
+	case t.State == store.Succeeded:
+		return usererr.Errorf("the trial has no learning curve, because its %s model trains without rounds or epochs", t.Model)
+	}
+	return usererr.Errorf("the trial has no learning curve: its state is %s, and no step of it is stored", t.State)
+}
+
+// series is a quantity at some steps.
+type series struct {
+	label  string
+	ink    color.NRGBA
+	dashes []vg.Length
+	steps  []int
+	values []float64
+}
+
+func (s *series) add(step int, value *float64) {
+	if value != nil {
+		s.steps, s.values = append(s.steps, step), append(s.values, *value)
+	}
+}
+
+func (s *series) style() draw.LineStyle {
+	return draw.LineStyle{Color: s.ink, Width: 1.2, Dashes: s.dashes}
+}
+
+func (s *series) paint(a area) {
+	var line []vg.Point
+	for _, i := range evenly(len(s.steps), mostCurvePoints) {
+		line = append(line, a.at(float64(s.steps[i]), s.values[i]))
+	}
+	strokes(a.Canvas, s.style(), line)
+	if len(line) <= mostCurveDots {
+		dots(a.Canvas, line, 1.6, s.ink)
+	}
+}
+
+// drawCurves gives each phase's loss its own panel, since they measure different things.
+func drawCurves(_ context.Context, f *figure, t *storedTrial, _ Options) error {
+	unsupervised, supervised := &series{label: "Unsupervised phase", ink: darkGrey}, &series{label: "Supervised phase", ink: darkGrey}
+	accuracy := &series{label: "validation accuracy", ink: blue}
+	labelFree := &series{label: "label-free score", ink: vermilion, dashes: []vg.Length{4, 2}}
+	for _, p := range t.Curve {
+		if solver.Phase(p.Phase) == solver.Supervised {
+			supervised.add(p.Step, p.Loss)
+		} else {
+			unsupervised.add(p.Step, p.Loss)
+		}
+		accuracy.add(p.Step, p.ValidationAccuracy)
+		labelFree.add(p.Step, p.LabelFreeScore)
+	}
+	empty := func(s *series) bool { return s.steps == nil }
+	losses := slices.DeleteFunc([]*series{unsupervised, supervised}, empty)
+	var panels []panel
+	for _, s := range losses {
+		panels = append(panels, lossPanel(s))
+	}
+	f.addPanels(panels, 190, 130)
+	if scores := slices.DeleteFunc([]*series{accuracy, labelFree}, empty); len(scores) > 0 {
+		addScores(f, scores, losses)
+	} else {
+		f.note("The steps were not scored; “curves: true” in the study file scores them.")
+	}
+	if t.State != store.Succeeded {
+		f.note("The curves end at step %d: the trial's state is %s.", t.Curve[len(t.Curve)-1].Step, t.State)
+	}
+	if len(t.Curve) > mostCurvePoints {
+		f.note("A curve shows at most %d evenly spaced steps.", mostCurvePoints)
+	}
+	return nil
+}
+
+func lossPanel(s *series) panel {
+	return panel{
+		title: s.label, grid: true, paint: s.paint,
+		x: countScale("step", s.steps[0], s.steps[len(s.steps)-1]),
+		y: valueScale("loss", []float64{slices.Min(s.values), slices.Max(s.values)}),
+	}
+}
+
+func addScores(f *figure, scores, losses []*series) {
+	var values []float64
+	var keys []key
+	last := losses[len(losses)-1]
+	steps := []int{losses[0].steps[0], last.steps[len(last.steps)-1]}
+	for _, s := range scores {
+		values, steps, keys = append(values, s.values...), append(steps, s.steps...), append(keys, lineKey(s.label, s.style()))
+	}
+	dotted := draw.LineStyle{Color: darkGrey, Width: 0.6, Dashes: []vg.Length{1, 2}}
+	if len(losses) > 1 {
+		keys = append(keys, lineKey("supervised phase begins", dotted))
+	}
+	f.addPanels([]panel{{
+		x: countScale("step", slices.Min(steps), slices.Max(steps)),
+		y: linearScale("score", slices.Min(values), slices.Max(values), 4), grid: true,
+		paint: func(a area) {
+			if x := a.at(float64(last.steps[0])-0.5, 0).X; len(losses) > 1 {
+				a.StrokeLine2(dotted, x, a.Min.Y, x, a.Max.Y)
+			}
+			for _, s := range scores {
+				s.paint(a)
+			}
+		},
+	}}, 0, 120)
+	f.addLegend(keys...)
+}

@@ -1,0 +1,205 @@
+package chart
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/retrain"
+	"github.com/sparsesweep/sparsesweep/internal/search"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+var gallery = flag.String("gallery", "", "save each chart that a test draws in this folder, in every format")
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// ending makes up how the nth trial of a study ends.
+type ending func(n int, c study.Config, seed int64) (store.State, float64)
+
+// peaked has its best near mu = 1000 and lambda = 0.1.
+func peaked(n int, c study.Config, _ int64) (store.State, float64) {
+	level := 0.55
+	if !c.Baseline() {
+		level = 0.7 - 0.02*math.Abs(math.Log10(c.Mu+1)-3) - 0.05*math.Abs(math.Log10(c.Lambda)+1) + 0.003*math.Log10(c.MuP+1)
+	}
+	return store.Succeeded, level + 0.005*rand.New(rand.NewPCG(uint64(n), 1)).NormFloat64()
+}
+
+// madeUp returns the table of a study of the digits with the given keys and parameters.
+func madeUp(t testing.TB, keys, parameters string, end ending) *analysis.Table {
+	t.Helper()
+	file := "name: x\n" + keys + "\n" + fixture.DigitData + "  " + strings.ReplaceAll(parameters, "; ", "\n  ")
+	documents, err := study.Parse("study.yaml", []byte(file))
+	must(t, err)
+	s := &documents[0].Study
+	var briefs []store.Brief
+	for planned := range search.Trials(s) {
+		n := len(briefs)
+		state, score := end(n, planned.Config, planned.Seed)
+		b := store.Brief{Position: int64(n), Label: planned.Config.String(), Seed: planned.Seed, State: state}
+		for i := range b.Scores {
+			if b.Scores[i] = score; state != store.Succeeded {
+				b.Scores[i] = math.NaN()
+			}
+		}
+		if state != store.Pending {
+			b.FinishedAt = time.Unix(int64(1+n), 0)
+		}
+		briefs = append(briefs, b)
+	}
+	table, err := analysis.New(s, briefs)
+	must(t, err)
+	return table
+}
+
+// prepared serves one study as a database would.
+type prepared struct {
+	retrain.Source
+	*trial.Batch
+}
+
+func (p prepared) Definition(context.Context, string) (*study.Study, error) { return p.Studies[0], nil }
+
+func (p prepared) Data(ctx context.Context, hash string) ([]byte, error) { return p.Load(ctx, hash) }
+
+// trained really trains the first trial of a study.
+func trained(t testing.TB, batch *trial.Batch) *storedTrial {
+	t.Helper()
+	s := batch.Studies[0]
+	content := s.Trial(s.Parameters.First(), 0)
+	result, err := trial.NewRunner(batch.Load).Run(t.Context(), content, trial.Options{Score: func(int) bool { return s.Curves }})
+	must(t, err)
+	detail := store.Detail{Curve: result.Curve, Confusion: result.Confusion}
+	detail.Study, detail.TrialID, detail.State, detail.Revision = s.Name, content.ID(), store.Succeeded, study.Revision
+	detail.Model, detail.Scores = string(content.Config.Model), result.Scores
+	detail.Params, err = json.Marshal(content.Config)
+	must(t, err)
+	return OfTrial(prepared{Batch: batch}, detail, retrain.Options{}).(subject[*storedTrial]).of
+}
+
+func (t *storedTrial) subject() Subject { return subject[*storedTrial]{t, trialKinds()} }
+
+func render(t testing.TB, s Subject, name string, options Options) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, s.Render(t.Context(), &file, name, options))
+	return file.Bytes()
+}
+
+// words draws a chart as SVG, checks that it is well formed and that its text lies on the page,
+// and returns the text.
+func words(t *testing.T, s Subject, name string, options Options) string {
+	t.Helper()
+	file := render(t, s, name, options)
+	for _, bad := range []string{"NaN", "Inf", "<script", "style=", " id="} {
+		if before, _, _ := strings.Cut(string(file), "base64,"); strings.Contains(before, bad) {
+			t.Errorf("%s contains %s", name, bad)
+		}
+	}
+	var page struct {
+		Box   string `xml:"viewBox,attr"`
+		Texts []struct {
+			X         float64 `xml:"x,attr"`
+			Y         float64 `xml:"y,attr"`
+			Size      float64 `xml:"font-size,attr"`
+			Length    float64 `xml:"textLength,attr"`
+			Transform string  `xml:"transform,attr"`
+			Content   string  `xml:",chardata"`
+		} `xml:"text"`
+	}
+	must(t, xml.Unmarshal(file, &page))
+	var width, height float64
+	_, err := fmt.Sscanf(page.Box, "0 0 %g %g", &width, &height)
+	must(t, err)
+	var all []string
+	for _, text := range page.Texts {
+		all = append(all, text.Content)
+		right, top := text.X+text.Length, text.Y-0.7*text.Size
+		if text.Transform != "" {
+			right, top = text.X, text.Y-text.Length
+		}
+		if !(text.Length > 0 && text.X >= 0 && right <= width && top >= 0 && text.Y <= height) {
+			t.Errorf("in %s, %q runs off a page of %g points", name, text.Content, width)
+		}
+	}
+	save(t, s, name, options)
+	return strings.Join(all, " ")
+}
+
+func save(t *testing.T, s Subject, name string, options Options) {
+	for _, options.Format = range []Format{SVG, PNG, PDF} {
+		if *gallery != "" {
+			file := strings.Join([]string{filepath.Base(t.Name()), name + options.X + options.Y, strconv.Itoa(int(options.Width))}, "-")
+			must(t, os.WriteFile(filepath.Join(*gallery, file+"."+string(options.Format)), render(t, s, name, options), 0o666))
+		}
+	}
+}
+
+// expectation holds what each chart says, in parts between bars, or after "no: " why there is none.
+type expectation map[string]string
+
+// check draws every chart of a subject wide and narrow. Those that it does not list must refuse.
+func (want expectation) check(t *testing.T, s Subject, ofTrial bool) {
+	t.Helper()
+	listed := map[string]bool{}
+	for _, info := range s.Charts() {
+		listed[info.Name] = true
+	}
+	for _, info := range All() {
+		if info.OfTrial != ofTrial {
+			continue
+		}
+		reason, refused := strings.CutPrefix(want[info.Name], "no: ")
+		if refused == listed[info.Name] {
+			t.Errorf("%s is listed: %t", info.Name, refused)
+		} else if refused {
+			refuses(t, s, info.Name, Options{}, reason)
+		} else {
+			words(t, s, info.Name, Options{Width: MinWidth})
+			contains(t, words(t, s, info.Name, Options{}), strings.Split(want[info.Name], "|")...)
+		}
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from: %s", part, text)
+		}
+	}
+}
+
+type unwritable struct{}
+
+func (unwritable) Write([]byte) (int, error) { return 0, errors.New("a refused chart was written") }
+
+func refuses(t *testing.T, s Subject, name string, options Options, reason string) {
+	t.Helper()
+	if err := s.Render(t.Context(), unwritable{}, name, options); !usererr.Is(err) || !strings.Contains(err.Error(), reason) {
+		t.Errorf("%s with %+v gives %v, want a refusal with %q", name, options, err, reason)
+	}
+}

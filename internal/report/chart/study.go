@@ -1,0 +1,135 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// OfStudy returns a study as a subject.
+func OfStudy(table *analysis.Table) Subject {
+	return subject[*studyTable]{&studyTable{table}, studyKinds()}
+}
+
+type studyTable struct{ *analysis.Table }
+
+func studyKinds() []kind[*studyTable] {
+	return []kind[*studyTable]{
+		{Info{Name: "heatmap", Title: "Heat map",
+			Caption: "The best configuration for each pair of values of two parameters."},
+			varies(2), drawHeatmap},
+		{Info{Name: "slices", Title: "Slices",
+			Caption: "The objective against each parameter, whatever the others are."},
+			varies(1), drawSlices},
+		{Info{Name: "parallel", Title: "Parallel coordinates",
+			Caption: "Each configuration as a line through its values, darker for a better objective."},
+			varies(1), drawParallel},
+		{Info{Name: "importance", Title: "Parameter importance",
+			Caption: "How much of the objective's variation goes with each parameter."},
+			hasImportance, drawImportance},
+		{Info{Name: "history", Title: "Search history",
+			Caption: "The trials in the order of finishing, and the best configuration so far."},
+			varies(0), drawHistory},
+	}
+}
+
+// varies returns a check that a study has results, and at least some parameters that vary.
+func varies(least int) func(*studyTable) error {
+	return func(t *studyTable) error {
+		switch {
+		case len(t.Ranked) == 0:
+			return usererr.Errorf("no trial of the study has succeeded%s, so there is nothing to draw", t.endings())
+		case len(t.Axes) >= least:
+			return nil
+		case len(t.Axes) == 0:
+			return usererr.Errorf("no parameter varies in the study; give one several values")
+		}
+		return usererr.Errorf("a heat map needs two parameters that vary, and only %s does; the slices show it", t.Axes[0].Name)
+	}
+}
+
+func (t *studyTable) endings() string {
+	failed := 0
+	for _, trial := range t.Trials {
+		if trial.State == store.Failed {
+			failed++
+		}
+	}
+	if failed == 0 {
+		return " yet"
+	}
+	return fmt.Sprintf(" (%s failed)", progress.Count(failed, "trial"))
+}
+
+// axis returns the axis of a parameter as a person names it.
+func (t *studyTable) axis(typed string) (*analysis.Axis, error) {
+	p, err := study.Find(typed)
+	if err != nil {
+		return nil, usererr.Mark(err)
+	}
+	if a := t.Axis(p.Name); a != nil {
+		return a, nil
+	}
+	return nil, usererr.Errorf("%s does not vary in the study; choose from %s", p.Name, names(t.Axes))
+}
+
+func names(axes []*analysis.Axis) string {
+	var all []string
+	for _, a := range axes {
+		all = append(all, a.Name)
+	}
+	return strings.Join(all, ", ")
+}
+
+// metric names the objective for an axis.
+func (t *studyTable) metric() string {
+	name := strings.ReplaceAll(strings.ReplaceAll(string(t.Study.Metric.Name), "label_free", "label-free"), "_", " ")
+	return strings.Replace(name, "unsupervised", "unsup.", 1)
+}
+
+func (t *studyTable) minimizes() bool { return t.Study.Metric.Goal == study.Minimize }
+
+// meanRange returns the least and the greatest mean objective of some configurations.
+func meanRange(configs []*analysis.Config) (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	for _, c := range configs {
+		lo, hi = min(lo, c.Objective.Mean), max(hi, c.Objective.Mean)
+	}
+	return lo, hi
+}
+
+// meritRamp returns colours for a rising objective, of which the best is the darkest.
+func (t *studyTable) meritRamp() ramp {
+	colors := slices.Clone(merit)
+	if t.minimizes() {
+		slices.Reverse(colors)
+	}
+	return colors
+}
+
+func (t *studyTable) noteGoal(f *figure) {
+	if t.minimizes() {
+		f.note("Lower is better.")
+	}
+}
+
+// noteCoverage says what a configuration's objective is, and which configurations lack one.
+func (t *studyTable) noteCoverage(f *figure) {
+	if seeds := len(t.Study.Seeds); seeds > 1 {
+		f.note("A configuration's objective is its mean over %d seeds.", seeds)
+	}
+	if first := slices.IndexFunc(t.Ranked, func(c *analysis.Config) bool { return !c.Complete }); first >= 0 {
+		f.note("Seeds are missing in %s.", progress.Count(len(t.Ranked)-first, "configuration"))
+	}
+	if without := len(t.Configs) - len(t.Ranked); without > 0 {
+		f.note("Left out: %s without a result (pruned, failed or unfinished).", progress.Count(without, "configuration"))
+	}
+	t.noteGoal(f)
+}

@@ -1,0 +1,143 @@
+// Package progress shows how studies are getting on: as live bars on a terminal, and as plain
+// lines elsewhere. It also spells counts and durations for the dashboard and the charts.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+)
+
+// lineInterval is the least time between two plain lines about a study.
+const lineInterval = 5 * time.Second
+
+// Display shows the progress of some studies. Text written to it appears above the bars. Write
+// may be called from any goroutine, and the other methods from one.
+type Display struct {
+	out     io.Writer
+	studies map[string]*shown
+
+	mu   sync.Mutex
+	bars *mpb.Progress // nil but between Show and Close on a terminal
+}
+
+type shown struct {
+	bar   *mpb.Bar
+	text  atomic.Value // of string
+	state store.StudyState
+	done  int
+	at    time.Time // of the last plain line
+}
+
+// New returns a display on out.
+func New(out io.Writer) *Display { return &Display{out: out, studies: map[string]*shown{}} }
+
+func (d *Display) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.bars != nil {
+		return d.bars.Write(p)
+	}
+	return d.out.Write(p)
+}
+
+// Show brings a study's bar up to date, or prints a line if one is due.
+func (d *Display) Show(status store.Status) {
+	s := d.studies[status.Study]
+	if s == nil {
+		s = &shown{}
+		s.text.Store("")
+		d.studies[status.Study] = s
+		s.bar = d.newBar(status.Study, s)
+	}
+	done := status.Trials - status.Unfinished()
+	if s.bar != nil {
+		s.text.Store(Summary(status))
+		s.bar.SetTotal(int64(status.Trials), false)
+		s.bar.SetCurrent(int64(done))
+		return
+	}
+	if status.State != s.state || done != s.done && time.Since(s.at) >= lineInterval {
+		s.state, s.done, s.at = status.State, done, time.Now()
+		fmt.Fprintf(d, "%s: %s\n", table.Harmless(status.Study), Summary(status))
+	}
+}
+
+func (d *Display) newBar(name string, s *shown) *mpb.Bar {
+	if file, ok := d.out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.bars == nil {
+		d.bars = mpb.New(mpb.WithOutput(d.out), mpb.WithWidth(32))
+	}
+	const longestName = 24
+	if letters := []rune(name); len(letters) > longestName {
+		name = string(letters[:longestName-1]) + "…"
+	}
+	return d.bars.AddBar(0,
+		mpb.PrependDecorators(decor.Name(table.Harmless(name), decor.WCSyncWidthR)),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return s.text.Load().(string) })))
+}
+
+// Close leaves the bars as they stand.
+func (d *Display) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.bars == nil {
+		return
+	}
+	for _, s := range d.studies {
+		s.bar.Abort(false)
+	}
+	d.bars.Wait()
+	d.bars = nil
+	clear(d.studies)
+}
+
+// Summary puts a study's progress in a few words: "12/96 done, 1 failed, 2 running, 4m10s left".
+func Summary(s store.Status) string {
+	parts := []string{fmt.Sprintf("%d/%d done", s.Succeeded+s.Failed+s.Pruned, s.Trials)}
+	for _, count := range []struct {
+		n     int
+		state store.State
+	}{{s.Failed, store.Failed}, {s.Pruned, store.Pruned}, {s.Cancelled, store.Cancelled}, {s.Running, store.Running}} {
+		if count.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.state))
+		}
+	}
+	if s.State == store.StudyPaused {
+		parts = append(parts, "paused")
+	}
+	if s.SecondsLeft != nil {
+		parts = append(parts, Duration(*s.SecondsLeft)+" left")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Duration writes seconds in their two largest units.
+func Duration(seconds float64) string {
+	const minute, hour, day = 60, 3600, 86400
+	switch s := int64(min(seconds, 1e12) + 0.5); {
+	case s < minute:
+		return fmt.Sprintf("%ds", s)
+	case s < hour:
+		return fmt.Sprintf("%dm%02ds", s/minute, s%minute)
+	case s < day:
+		return fmt.Sprintf("%dh%02dm", s/hour, s%hour/minute)
+	default:
+		return fmt.Sprintf("%dd%02dh", s/day, s%day/hour)
+	}
+}
