@@ -26,36 +26,7 @@ const otherKernelTolerance = 0.03
 // Source is a database, or a coordinator in front of one.
 type Source interface {
 	Definition(ctx context.Context, name string) (*study.Study, error)
-	Leaderboard(ctx context.Context, name string, page store.Page, yield func(store.Ranking) error) error
-	Results(ctx context.Context, name string, filter store.Filter, yield func(store.Result) error) error
 	Data(ctx context.Context, hash string) ([]byte, error)
-}
-
-// Best returns the trial of a study's best configuration with the first seed that has succeeded.
-func Best(ctx context.Context, source Source, name string) (store.Result, error) {
-	var config string
-	err := source.Leaderboard(ctx, name, store.Page{Limit: 1}, func(r store.Ranking) error {
-		config = r.ConfigID
-		return nil
-	})
-	if err != nil {
-		return store.Result{}, err
-	}
-	if config == "" {
-		return store.Result{}, usererr.Errorf("no trial of study %q has succeeded yet", name)
-	}
-	s, err := source.Definition(ctx, name)
-	if err != nil {
-		return store.Result{}, err
-	}
-	var best store.Result
-	err = source.Results(ctx, name, store.Filter{State: store.Succeeded, ConfigID: config}, func(r store.Result) error {
-		if best.TrialID == "" || r.Seed == s.Seeds[0] {
-			best = r
-		}
-		return nil
-	})
-	return best, err
 }
 
 // Trial returns the content of a stored trial.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
@@ -24,7 +24,7 @@ func BenchmarkPages(b *testing.B) {
 		}
 		return filled.Plausible(c, seed)
 	}, func(b *testing.B, large filled.LargeStudy) {
-		best, err := retrain.Best(b.Context(), large.Store, "large")
+		best, err := besttrial.Find(b.Context(), large.Store, "large")
 		must(b, err)
 		for _, page := range [][2]string{
 			{"overview", ""},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/build"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
@@ -19,6 +20,7 @@ import (
 // Source is a database, or a coordinator in front of one.
 type Source interface {
 	analysis.Source
+	besttrial.Source
 	retrain.Source
 	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
@@ -67,7 +69,7 @@ func Report(ctx context.Context, source Source, name string, options ReportOptio
 	if err := drawAll(ctx, s.charts, p.View.Figures); err != nil {
 		return nil, err
 	}
-	if id := s.bestTrial(); id != "" {
+	if id := besttrial.ID(s.Table); id != "" {
 		if err := p.addTrial(ctx, source, id, options); err != nil {
 			return nil, err
 		}

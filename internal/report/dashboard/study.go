@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
@@ -120,19 +121,6 @@ func newStudyView(h heading, s *snapshot) studyView {
 	return v
 }
 
-// bestTrial returns the ID of the best configuration's first seed that has succeeded, or "".
-func (s *snapshot) bestTrial() (id string) {
-	if s.Best() == nil {
-		return ""
-	}
-	for _, t := range s.Best().Trials {
-		if t.State == store.Succeeded && (id == "" || t.Seed == s.Study.Seeds[0]) {
-			id = s.TrialID(t)
-		}
-	}
-	return id
-}
-
 type studyPage struct {
 	frame
 	View studyView
@@ -153,7 +141,7 @@ func (d *dashboard) study(ctx context.Context, a address) (page, error) {
 	v := newStudyView(h, s)
 	v.Leaderboard, v.Figures = s.leaderboardAt(a), s.figures(a.get("x"), a.get("y"))
 	v.FailedURL = at("trials", name).with("state", string(store.Failed)).String()
-	if id := s.bestTrial(); id != "" {
+	if id := besttrial.ID(s.Table); id != "" {
 		v.BestURL = trialURL(name, id)
 	}
 	for i := range v.Figures {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
@@ -132,7 +131,7 @@ type reason struct {
 	TrialID string // of the first
 }
 
-func readFailures(ctx context.Context, source retrain.Source, status store.Status) (failures, error) {
+func readFailures(ctx context.Context, source Source, status store.Status) (failures, error) {
 	f := failures{Total: status.Failed}
 	if f.Total == 0 {
 		return f, nil
