@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -58,7 +59,7 @@ against its stored scores.`,
 // chooseTrial returns the trial with an ID, or without one the study's best.
 func chooseTrial(ctx context.Context, r reader, name, id string) (store.Result, error) {
 	if id == "" {
-		return retrain.Best(ctx, r, name)
+		return besttrial.Find(ctx, r, name)
 	}
 	detail, err := r.Trial(ctx, name, id)
 	return detail.Result, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/control"
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
@@ -24,6 +25,7 @@ import (
 // reader reads studies, from a database or through a coordinator.
 type reader interface {
 	io.Closer
+	besttrial.Source
 	retrain.Source
 	analysis.Source
 	Workers(ctx context.Context) ([]store.Worker, error)

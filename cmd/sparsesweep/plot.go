@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -237,7 +238,7 @@ func (p *plotting) openStudy(r reader) (chart.Subject, error) {
 func (p *plotting) openTrial(r reader) (chart.Subject, error) {
 	ctx, id := p.cmd.Context(), p.trial
 	if id == "" || id == "best" {
-		best, err := retrain.Best(ctx, r, p.study)
+		best, err := besttrial.Find(ctx, r, p.study)
 		if err != nil {
 			return nil, err
 		}
