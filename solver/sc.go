@@ -13,7 +13,7 @@ const lassoTolerance = 0.02
 //
 //	‖X − S·B‖² + λ‖S‖₁ + μ‖mᵀS‖² + γ Tr(SᵀL S),    with atoms no longer than 1
 //
-// to which stsc.go adds a term. docs/l1-models.md has the mathematics.
+// to which stsc.go adds a term. docs/models.md has the mathematics.
 type sc[T kernel.Float] struct {
 	*run
 	x          samples[T]

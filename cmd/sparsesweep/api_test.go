@@ -24,7 +24,7 @@ import (
 
 func loadOpenAPI(t *testing.T) *openapi3.T {
 	t.Helper()
-	document, err := openapi3.NewLoader().LoadFromFile(filepath.Join(testenv.Root(), "internal", "web", "openapi.yaml"))
+	document, err := openapi3.NewLoader().LoadFromFile(filepath.Join(testenv.Root(), "internal", "api", "openapi.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

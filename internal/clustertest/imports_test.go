@@ -9,7 +9,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 
-// TestImports keeps the layers apart: see docs/development.md.
+// TestImports keeps the layers apart: see docs/architecture.md.
 func TestImports(t *testing.T) {
 	const module = "github.com/sparsesweep/sparsesweep/"
 	sql, nats := []string{module + "internal/store", "github.com/jackc/", "modernc.org/"}, []string{"github.com/nats-io/"}
