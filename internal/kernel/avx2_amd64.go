@@ -4,35 +4,10 @@
 
 package kernel
 
-// tiles1F32 sets count tiles of 1 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
+// tilesF32 sets count tiles of c, of 1 to 6 rows each, to alpha·a·panel, or adds that. Strides are in bytes.
 //
 //go:noescape
-func tiles1F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-
-// tiles2F32 sets count tiles of 2 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles2F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-
-// tiles3F32 sets count tiles of 3 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles3F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-
-// tiles4F32 sets count tiles of 4 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles4F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-
-// tiles5F32 sets count tiles of 5 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles5F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-
-// tiles6F32 sets count tiles of 6 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles6F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
+func tilesF32(rows int, count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
 
 // transposeF32 transposes count squares of side 8, going along the rows of src. Strides are in bytes.
 //
@@ -54,35 +29,10 @@ func combineF32(n int, dst *float32, x *float32, y *float32, a float32, b float3
 //go:noescape
 func multiplyF32(n int, dst *float32, x *float32, y *float32)
 
-// tiles1F64 sets count tiles of 1 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
+// tilesF64 sets count tiles of c, of 1 to 6 rows each, to alpha·a·panel, or adds that. Strides are in bytes.
 //
 //go:noescape
-func tiles1F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-
-// tiles2F64 sets count tiles of 2 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles2F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-
-// tiles3F64 sets count tiles of 3 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles3F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-
-// tiles4F64 sets count tiles of 4 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles4F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-
-// tiles5F64 sets count tiles of 5 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles5F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-
-// tiles6F64 sets count tiles of 6 rows of c to alpha·a·panel, or adds that. Strides are in bytes.
-//
-//go:noescape
-func tiles6F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
+func tilesF64(rows int, count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
 
 // transposeF64 transposes count squares of side 4, going along the rows of src. Strides are in bytes.
 //

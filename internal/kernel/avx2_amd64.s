@@ -4,813 +4,21 @@
 
 #include "textflag.h"
 
-// func tiles1F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
+// func tilesF32(rows int, count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tiles1F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
+TEXT ·tilesF32(SB), NOSPLIT, $0-69
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x06
+	JNE  rows6_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
 	CMPQ AX, $0x01
-	JL   tile_done
+	JL   rows6_tile_done
 
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVUPS      64(R11), Y2
-	VMOVUPS      96(R11), Y3
-	VBROADCASTSS 4(DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVUPS      128(R11), Y2
-	VMOVUPS      160(R11), Y3
-	VBROADCASTSS 8(DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVUPS      192(R11), Y2
-	VMOVUPS      224(R11), Y3
-	VBROADCASTSS 12(DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
-	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSS alpha+56(FP), Y2
-	MOVB         add+60(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y3
-	VFMADD231PS Y2, Y0, Y3
-	VMOVUPS     Y3, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-
-stored:
-	IMUL3Q $0x01, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles2F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles2F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y4
-	VMOVUPS      32(R11), Y5
-	VBROADCASTSS (DI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (DI)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVUPS      64(R11), Y4
-	VMOVUPS      96(R11), Y5
-	VBROADCASTSS 4(DI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 4(DI)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVUPS      128(R11), Y4
-	VMOVUPS      160(R11), Y5
-	VBROADCASTSS 8(DI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 8(DI)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVUPS      192(R11), Y4
-	VMOVUPS      224(R11), Y5
-	VBROADCASTSS 12(DI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS 12(DI)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y4
-	VMOVUPS      32(R11), Y5
-	VBROADCASTSS (DI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (DI)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSS alpha+56(FP), Y4
-	MOVB         add+60(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPS       Y4, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPS       Y4, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y5
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     Y5, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PS Y4, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PS Y4, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-
-stored:
-	IMUL3Q $0x02, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x02, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles3F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles3F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y6
-	VMOVUPS      32(R11), Y7
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (DI)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (DI)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      64(R11), Y6
-	VMOVUPS      96(R11), Y7
-	VBROADCASTSS 4(DI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 4(DI)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 4(DI)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      128(R11), Y6
-	VMOVUPS      160(R11), Y7
-	VBROADCASTSS 8(DI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 8(DI)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 8(DI)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      192(R11), Y6
-	VMOVUPS      224(R11), Y7
-	VBROADCASTSS 12(DI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS 12(DI)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS 12(DI)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y6
-	VMOVUPS      32(R11), Y7
-	VBROADCASTSS (DI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (DI)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (DI)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSS alpha+56(FP), Y6
-	MOVB         add+60(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPS       Y6, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPS       Y6, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPS       Y6, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPS       Y6, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y7
-	VFMADD231PS Y6, Y0, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PS Y6, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PS Y6, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PS Y6, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PS Y6, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PS Y6, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-
-stored:
-	IMUL3Q $0x03, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x03, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles4F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles4F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R10)
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
-	CMPQ       R11, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (DI)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (DI)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	VMOVUPS      64(R12), Y8
-	VMOVUPS      96(R12), Y9
-	VBROADCASTSS 4(DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 4(DI)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 4(DI)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 4(R8), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	VMOVUPS      128(R12), Y8
-	VMOVUPS      160(R12), Y9
-	VBROADCASTSS 8(DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 8(DI)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 8(DI)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 8(R8), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	VMOVUPS      192(R12), Y8
-	VMOVUPS      224(R12), Y9
-	VBROADCASTSS 12(DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS 12(DI)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS 12(DI)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS 12(R8), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	CMPQ         R11, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R11, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (DI)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (DI)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x00000040, R12
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
-	CMPQ         R11, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSS alpha+56(FP), Y8
-	MOVB         add+60(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPS       Y8, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPS       Y8, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPS       Y8, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPS       Y8, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPS       Y8, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPS       Y8, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	VMULPS       Y8, Y6, Y6
-	VMOVUPS      Y6, (R10)
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, 32(R10)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS     Y9, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PS Y8, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PS Y8, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PS Y8, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PS Y8, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PS Y8, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-	VMOVUPS     (R10), Y0
-	VFMADD231PS Y8, Y6, Y0
-	VMOVUPS     Y0, (R10)
-	VMOVUPS     32(R10), Y0
-	VFMADD231PS Y8, Y7, Y0
-	VMOVUPS     Y0, 32(R10)
-
-stored:
-	IMUL3Q $0x04, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x04, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles5F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles5F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R10)
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	PREFETCHT0 (R10)(SI*1)
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
-	CMPQ       R11, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R12), Y10
-	VMOVUPS      32(R12), Y11
-	VBROADCASTSS (DI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (DI)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (DI)(DX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	VMOVUPS      64(R12), Y10
-	VMOVUPS      96(R12), Y11
-	VBROADCASTSS 4(DI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS 4(DI)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS 4(DI)(DX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 4(R8), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS 4(R8)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	VMOVUPS      128(R12), Y10
-	VMOVUPS      160(R12), Y11
-	VBROADCASTSS 8(DI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS 8(DI)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS 8(DI)(DX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 8(R8), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS 8(R8)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	VMOVUPS      192(R12), Y10
-	VMOVUPS      224(R12), Y11
-	VBROADCASTSS 12(DI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS 12(DI)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS 12(DI)(DX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS 12(R8), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS 12(R8)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x10, DI
-	ADDQ         $0x10, R8
-	SUBQ         $0x04, R11
-	CMPQ         R11, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R11, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R12), Y10
-	VMOVUPS      32(R12), Y11
-	VBROADCASTSS (DI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (DI)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (DI)(DX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(DX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x00000040, R12
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	SUBQ         $0x01, R11
-	CMPQ         R11, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSS alpha+56(FP), Y10
-	MOVB         add+60(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPS       Y10, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPS       Y10, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPS       Y10, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPS       Y10, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPS       Y10, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPS       Y10, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	VMULPS       Y10, Y6, Y6
-	VMOVUPS      Y6, (R10)
-	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, 32(R10)
-	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, (R10)(SI*1)
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      Y9, 32(R10)(SI*1)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y11
-	VFMADD231PS Y10, Y0, Y11
-	VMOVUPS     Y11, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PS Y10, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PS Y10, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PS Y10, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PS Y10, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PS Y10, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-	VMOVUPS     (R10), Y0
-	VFMADD231PS Y10, Y6, Y0
-	VMOVUPS     Y0, (R10)
-	VMOVUPS     32(R10), Y0
-	VFMADD231PS Y10, Y7, Y0
-	VMOVUPS     Y0, 32(R10)
-	VMOVUPS     (R10)(SI*1), Y0
-	VFMADD231PS Y10, Y8, Y0
-	VMOVUPS     Y0, (R10)(SI*1)
-	VMOVUPS     32(R10)(SI*1), Y0
-	VFMADD231PS Y10, Y9, Y0
-	VMOVUPS     Y0, 32(R10)(SI*1)
-
-stored:
-	IMUL3Q $0x05, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x05, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles6F32(count int, depth int, a *float32, aStride int, panel *float32, c *float32, cStride int, alpha float32, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles6F32(SB), NOSPLIT, $0-61
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
+rows6_tile:
 	MOVQ       CX, DI
 	LEAQ       (CX)(DX*2), R8
 	ADDQ       DX, R8
@@ -835,12 +43,12 @@ tile:
 	PREFETCHT0 (R10)(SI*2)
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
 	CMPQ       R11, $0x04
-	JL         unrolled_done
+	JL         rows6_unrolled_done
 
-unrolled:
+rows6_unrolled:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSS (DI), Y14
@@ -926,13 +134,13 @@ unrolled:
 	ADDQ         $0x10, R8
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
-	JGE          unrolled
+	JGE          rows6_unrolled
 
-unrolled_done:
+rows6_unrolled_done:
 	CMPQ R11, $0x01
-	JL   single_done
+	JL   rows6_single_done
 
-single:
+rows6_single:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSS (DI), Y14
@@ -958,13 +166,13 @@ single:
 	ADDQ         $0x04, R8
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
-	JGE          single
+	JGE          rows6_single
 
-single_done:
-	VBROADCASTSS alpha+56(FP), Y12
-	MOVB         add+60(FP), DI
+rows6_single_done:
+	VBROADCASTSS alpha+64(FP), Y12
+	MOVB         add+68(FP), DI
 	TESTB        DI, DI
-	JNZ          add
+	JNZ          rows6_add
 	VMULPS       Y12, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	VMULPS       Y12, Y1, Y1
@@ -989,9 +197,9 @@ single_done:
 	VMOVUPS      Y10, (R10)(SI*2)
 	VMULPS       Y12, Y11, Y11
 	VMOVUPS      Y11, 32(R10)(SI*2)
-	JMP          stored
+	JMP          rows6_stored
 
-add:
+rows6_add:
 	VMOVUPS     (R9), Y13
 	VFMADD231PS Y12, Y0, Y13
 	VMOVUPS     Y13, (R9)
@@ -1029,17 +237,820 @@ add:
 	VFMADD231PS Y12, Y11, Y0
 	VMOVUPS     Y0, 32(R10)(SI*2)
 
-stored:
+rows6_stored:
 	IMUL3Q $0x06, DX, DI
 	ADDQ   DI, CX
 	IMUL3Q $0x06, SI, DI
 	ADDQ   DI, BX
 	SUBQ   $0x01, AX
 	CMPQ   AX, $0x01
-	JGE    tile
+	JGE    rows6_tile
 
-tile_done:
+rows6_tile_done:
 	VZEROUPPER
+	RET
+
+rows6_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x05
+	JNE  rows5_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows5_tile_done
+
+rows5_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R10)
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R10)(SI*1)
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
+	CMPQ       R11, $0x04
+	JL         rows5_unrolled_done
+
+rows5_unrolled:
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (DI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSS 4(DI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(DI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(R12), Y10
+	VMOVUPS      160(R12), Y11
+	VBROADCASTSS 8(DI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(DI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(R12), Y10
+	VMOVUPS      224(R12), Y11
+	VBROADCASTSS 12(DI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(DI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          rows5_unrolled
+
+rows5_unrolled_done:
+	CMPQ R11, $0x01
+	JL   rows5_single_done
+
+rows5_single:
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VBROADCASTSS (DI), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (DI)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (DI)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x00000040, R12
+	ADDQ         $0x04, DI
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          rows5_single
+
+rows5_single_done:
+	VBROADCASTSS alpha+64(FP), Y10
+	MOVB         add+68(FP), DI
+	TESTB        DI, DI
+	JNZ          rows5_add
+	VMULPS       Y10, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPS       Y10, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPS       Y10, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPS       Y10, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPS       Y10, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPS       Y10, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	VMULPS       Y10, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VMULPS       Y10, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	VMULPS       Y10, Y8, Y8
+	VMOVUPS      Y8, (R10)(SI*1)
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      Y9, 32(R10)(SI*1)
+	JMP          rows5_stored
+
+rows5_add:
+	VMOVUPS     (R9), Y11
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS     Y11, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PS Y10, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PS Y10, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PS Y10, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PS Y10, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PS Y10, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+	VMOVUPS     (R10), Y0
+	VFMADD231PS Y10, Y6, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VFMADD231PS Y10, Y7, Y0
+	VMOVUPS     Y0, 32(R10)
+	VMOVUPS     (R10)(SI*1), Y0
+	VFMADD231PS Y10, Y8, Y0
+	VMOVUPS     Y0, (R10)(SI*1)
+	VMOVUPS     32(R10)(SI*1), Y0
+	VFMADD231PS Y10, Y9, Y0
+	VMOVUPS     Y0, 32(R10)(SI*1)
+
+rows5_stored:
+	IMUL3Q $0x05, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x05, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows5_tile
+
+rows5_tile_done:
+	VZEROUPPER
+	RET
+
+rows5_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x04
+	JNE  rows4_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows4_tile_done
+
+rows4_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R10)
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
+	CMPQ       R11, $0x04
+	JL         rows4_unrolled_done
+
+rows4_unrolled:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      64(R12), Y8
+	VMOVUPS      96(R12), Y9
+	VBROADCASTSS 4(DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 4(DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 4(DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 4(R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      128(R12), Y8
+	VMOVUPS      160(R12), Y9
+	VBROADCASTSS 8(DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 8(DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 8(DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 8(R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      192(R12), Y8
+	VMOVUPS      224(R12), Y9
+	VBROADCASTSS 12(DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS 12(DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS 12(DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS 12(R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          rows4_unrolled
+
+rows4_unrolled_done:
+	CMPQ R11, $0x01
+	JL   rows4_single_done
+
+rows4_single:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         $0x00000040, R12
+	ADDQ         $0x04, DI
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          rows4_single
+
+rows4_single_done:
+	VBROADCASTSS alpha+64(FP), Y8
+	MOVB         add+68(FP), DI
+	TESTB        DI, DI
+	JNZ          rows4_add
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	VMULPS       Y8, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	JMP          rows4_stored
+
+rows4_add:
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS     Y9, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PS Y8, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PS Y8, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PS Y8, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PS Y8, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PS Y8, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+	VMOVUPS     (R10), Y0
+	VFMADD231PS Y8, Y6, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VFMADD231PS Y8, Y7, Y0
+	VMOVUPS     Y0, 32(R10)
+
+rows4_stored:
+	IMUL3Q $0x04, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x04, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows4_tile
+
+rows4_tile_done:
+	VZEROUPPER
+	RET
+
+rows4_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x03
+	JNE  rows3_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows3_tile_done
+
+rows3_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows3_unrolled_done
+
+rows3_unrolled:
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (DI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      64(R11), Y6
+	VMOVUPS      96(R11), Y7
+	VBROADCASTSS 4(DI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 4(DI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 4(DI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      128(R11), Y6
+	VMOVUPS      160(R11), Y7
+	VBROADCASTSS 8(DI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(DI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 8(DI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      192(R11), Y6
+	VMOVUPS      224(R11), Y7
+	VBROADCASTSS 12(DI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 12(DI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS 12(DI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows3_unrolled
+
+rows3_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows3_single_done
+
+rows3_single:
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (DI)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x04, DI
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows3_single
+
+rows3_single_done:
+	VBROADCASTSS alpha+64(FP), Y6
+	MOVB         add+68(FP), DI
+	TESTB        DI, DI
+	JNZ          rows3_add
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPS       Y6, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	JMP          rows3_stored
+
+rows3_add:
+	VMOVUPS     (R9), Y7
+	VFMADD231PS Y6, Y0, Y7
+	VMOVUPS     Y7, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PS Y6, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PS Y6, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PS Y6, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PS Y6, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PS Y6, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+
+rows3_stored:
+	IMUL3Q $0x03, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x03, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows3_tile
+
+rows3_tile_done:
+	VZEROUPPER
+	RET
+
+rows3_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x02
+	JNE  rows2_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows2_tile_done
+
+rows2_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows2_unrolled_done
+
+rows2_unrolled:
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (DI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      64(R11), Y4
+	VMOVUPS      96(R11), Y5
+	VBROADCASTSS 4(DI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 4(DI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      128(R11), Y4
+	VMOVUPS      160(R11), Y5
+	VBROADCASTSS 8(DI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(DI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      192(R11), Y4
+	VMOVUPS      224(R11), Y5
+	VBROADCASTSS 12(DI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 12(DI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows2_unrolled
+
+rows2_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows2_single_done
+
+rows2_single:
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (DI)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x04, DI
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows2_single
+
+rows2_single_done:
+	VBROADCASTSS alpha+64(FP), Y4
+	MOVB         add+68(FP), DI
+	TESTB        DI, DI
+	JNZ          rows2_add
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	JMP          rows2_stored
+
+rows2_add:
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PS Y4, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+
+rows2_stored:
+	IMUL3Q $0x02, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x02, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows2_tile
+
+rows2_tile_done:
+	VZEROUPPER
+	RET
+
+rows2_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x01
+	JNE  rows1_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows1_tile_done
+
+rows1_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows1_unrolled_done
+
+rows1_unrolled:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      96(R11), Y3
+	VBROADCASTSS 4(DI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      128(R11), Y2
+	VMOVUPS      160(R11), Y3
+	VBROADCASTSS 8(DI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      192(R11), Y2
+	VMOVUPS      224(R11), Y3
+	VBROADCASTSS 12(DI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x10, DI
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows1_unrolled
+
+rows1_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows1_single_done
+
+rows1_single:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x04, DI
+	ADDQ         $0x04, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows1_single
+
+rows1_single_done:
+	VBROADCASTSS alpha+64(FP), Y2
+	MOVB         add+68(FP), DI
+	TESTB        DI, DI
+	JNZ          rows1_add
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	JMP          rows1_stored
+
+rows1_add:
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+
+rows1_stored:
+	IMUL3Q $0x01, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows1_tile
+
+rows1_tile_done:
+	VZEROUPPER
+	RET
+
+rows1_skip:
 	RET
 
 // func transposeF32(count int, dst *float32, dstStride int, src *float32, srcStride int)
@@ -1278,813 +1289,21 @@ by1_done:
 	VZEROUPPER
 	RET
 
-// func tiles1F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
+// func tilesF64(rows int, count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tiles1F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
+TEXT ·tilesF64(SB), NOSPLIT, $0-73
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x06
+	JNE  rows6_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
 	CMPQ AX, $0x01
-	JL   tile_done
+	JL   rows6_tile_done
 
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
-	VBROADCASTSD (DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVUPS      64(R11), Y2
-	VMOVUPS      96(R11), Y3
-	VBROADCASTSD 8(DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVUPS      128(R11), Y2
-	VMOVUPS      160(R11), Y3
-	VBROADCASTSD 16(DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVUPS      192(R11), Y2
-	VMOVUPS      224(R11), Y3
-	VBROADCASTSD 24(DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
-	VBROADCASTSD (DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x08, DI
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSD alpha+56(FP), Y2
-	MOVB         add+64(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPD       Y2, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPD       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y3
-	VFMADD231PD Y2, Y0, Y3
-	VMOVUPS     Y3, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-
-stored:
-	IMUL3Q $0x01, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles2F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles2F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y4
-	VMOVUPS      32(R11), Y5
-	VBROADCASTSD (DI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (DI)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVUPS      64(R11), Y4
-	VMOVUPS      96(R11), Y5
-	VBROADCASTSD 8(DI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 8(DI)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVUPS      128(R11), Y4
-	VMOVUPS      160(R11), Y5
-	VBROADCASTSD 16(DI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 16(DI)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVUPS      192(R11), Y4
-	VMOVUPS      224(R11), Y5
-	VBROADCASTSD 24(DI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD 24(DI)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y4
-	VMOVUPS      32(R11), Y5
-	VBROADCASTSD (DI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (DI)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x08, DI
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSD alpha+56(FP), Y4
-	MOVB         add+64(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPD       Y4, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPD       Y4, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPD       Y4, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPD       Y4, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y5
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     Y5, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PD Y4, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PD Y4, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-
-stored:
-	IMUL3Q $0x02, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x02, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles3F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles3F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	MOVQ       depth+8(FP), R10
-	MOVQ       panel+32(FP), R11
-	CMPQ       R10, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R11), Y6
-	VMOVUPS      32(R11), Y7
-	VBROADCASTSD (DI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (DI)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (DI)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      64(R11), Y6
-	VMOVUPS      96(R11), Y7
-	VBROADCASTSD 8(DI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 8(DI)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 8(DI)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      128(R11), Y6
-	VMOVUPS      160(R11), Y7
-	VBROADCASTSD 16(DI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 16(DI)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 16(DI)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVUPS      192(R11), Y6
-	VMOVUPS      224(R11), Y7
-	VBROADCASTSD 24(DI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD 24(DI)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD 24(DI)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R10
-	CMPQ         R10, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R10, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R11), Y6
-	VMOVUPS      32(R11), Y7
-	VBROADCASTSD (DI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (DI)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (DI)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         $0x00000040, R11
-	ADDQ         $0x08, DI
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R10
-	CMPQ         R10, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSD alpha+56(FP), Y6
-	MOVB         add+64(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPD       Y6, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPD       Y6, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPD       Y6, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPD       Y6, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPD       Y6, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPD       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y7
-	VFMADD231PD Y6, Y0, Y7
-	VMOVUPS     Y7, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PD Y6, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PD Y6, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PD Y6, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PD Y6, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PD Y6, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-
-stored:
-	IMUL3Q $0x03, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x03, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles4F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles4F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R10)
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
-	CMPQ       R11, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (DI)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (DI)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	VMOVUPS      64(R12), Y8
-	VMOVUPS      96(R12), Y9
-	VBROADCASTSD 8(DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 8(DI)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 8(DI)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 8(R8), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	VMOVUPS      128(R12), Y8
-	VMOVUPS      160(R12), Y9
-	VBROADCASTSD 16(DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 16(DI)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 16(DI)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 16(R8), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	VMOVUPS      192(R12), Y8
-	VMOVUPS      224(R12), Y9
-	VBROADCASTSD 24(DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 24(DI)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 24(DI)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 24(R8), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	CMPQ         R11, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R11, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (DI)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (DI)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $0x00000040, R12
-	ADDQ         $0x08, DI
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
-	CMPQ         R11, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSD alpha+56(FP), Y8
-	MOVB         add+64(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPD       Y8, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPD       Y8, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPD       Y8, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPD       Y8, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPD       Y8, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPD       Y8, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	VMULPD       Y8, Y6, Y6
-	VMOVUPS      Y6, (R10)
-	VMULPD       Y8, Y7, Y7
-	VMOVUPS      Y7, 32(R10)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y8, Y0, Y9
-	VMOVUPS     Y9, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PD Y8, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PD Y8, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PD Y8, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PD Y8, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PD Y8, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-	VMOVUPS     (R10), Y0
-	VFMADD231PD Y8, Y6, Y0
-	VMOVUPS     Y0, (R10)
-	VMOVUPS     32(R10), Y0
-	VFMADD231PD Y8, Y7, Y0
-	VMOVUPS     Y0, 32(R10)
-
-stored:
-	IMUL3Q $0x04, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x04, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles5F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles5F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
-	MOVQ       CX, DI
-	LEAQ       (CX)(DX*2), R8
-	ADDQ       DX, R8
-	MOVQ       BX, R9
-	LEAQ       (BX)(SI*2), R10
-	ADDQ       SI, R10
-	PREFETCHT0 (R9)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	PREFETCHT0 (R9)(SI*1)
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	PREFETCHT0 (R9)(SI*2)
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	PREFETCHT0 (R10)
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	PREFETCHT0 (R10)(SI*1)
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
-	CMPQ       R11, $0x04
-	JL         unrolled_done
-
-unrolled:
-	VMOVUPS      (R12), Y10
-	VMOVUPS      32(R12), Y11
-	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (DI)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (DI)(DX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (R8), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R8)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	VMOVUPS      64(R12), Y10
-	VMOVUPS      96(R12), Y11
-	VBROADCASTSD 8(DI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD 8(DI)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD 8(DI)(DX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD 8(R8), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD 8(R8)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	VMOVUPS      128(R12), Y10
-	VMOVUPS      160(R12), Y11
-	VBROADCASTSD 16(DI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD 16(DI)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD 16(DI)(DX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD 16(R8), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD 16(R8)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	VMOVUPS      192(R12), Y10
-	VMOVUPS      224(R12), Y11
-	VBROADCASTSD 24(DI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD 24(DI)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD 24(DI)(DX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD 24(R8), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD 24(R8)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	SUBQ         $0x04, R11
-	CMPQ         R11, $0x04
-	JGE          unrolled
-
-unrolled_done:
-	CMPQ R11, $0x01
-	JL   single_done
-
-single:
-	VMOVUPS      (R12), Y10
-	VMOVUPS      32(R12), Y11
-	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (DI)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (DI)(DX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (R8), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R8)(DX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $0x00000040, R12
-	ADDQ         $0x08, DI
-	ADDQ         $0x08, R8
-	SUBQ         $0x01, R11
-	CMPQ         R11, $0x01
-	JGE          single
-
-single_done:
-	VBROADCASTSD alpha+56(FP), Y10
-	MOVB         add+64(FP), DI
-	TESTB        DI, DI
-	JNZ          add
-	VMULPD       Y10, Y0, Y0
-	VMOVUPS      Y0, (R9)
-	VMULPD       Y10, Y1, Y1
-	VMOVUPS      Y1, 32(R9)
-	VMULPD       Y10, Y2, Y2
-	VMOVUPS      Y2, (R9)(SI*1)
-	VMULPD       Y10, Y3, Y3
-	VMOVUPS      Y3, 32(R9)(SI*1)
-	VMULPD       Y10, Y4, Y4
-	VMOVUPS      Y4, (R9)(SI*2)
-	VMULPD       Y10, Y5, Y5
-	VMOVUPS      Y5, 32(R9)(SI*2)
-	VMULPD       Y10, Y6, Y6
-	VMOVUPS      Y6, (R10)
-	VMULPD       Y10, Y7, Y7
-	VMOVUPS      Y7, 32(R10)
-	VMULPD       Y10, Y8, Y8
-	VMOVUPS      Y8, (R10)(SI*1)
-	VMULPD       Y10, Y9, Y9
-	VMOVUPS      Y9, 32(R10)(SI*1)
-	JMP          stored
-
-add:
-	VMOVUPS     (R9), Y11
-	VFMADD231PD Y10, Y0, Y11
-	VMOVUPS     Y11, (R9)
-	VMOVUPS     32(R9), Y0
-	VFMADD231PD Y10, Y1, Y0
-	VMOVUPS     Y0, 32(R9)
-	VMOVUPS     (R9)(SI*1), Y0
-	VFMADD231PD Y10, Y2, Y0
-	VMOVUPS     Y0, (R9)(SI*1)
-	VMOVUPS     32(R9)(SI*1), Y0
-	VFMADD231PD Y10, Y3, Y0
-	VMOVUPS     Y0, 32(R9)(SI*1)
-	VMOVUPS     (R9)(SI*2), Y0
-	VFMADD231PD Y10, Y4, Y0
-	VMOVUPS     Y0, (R9)(SI*2)
-	VMOVUPS     32(R9)(SI*2), Y0
-	VFMADD231PD Y10, Y5, Y0
-	VMOVUPS     Y0, 32(R9)(SI*2)
-	VMOVUPS     (R10), Y0
-	VFMADD231PD Y10, Y6, Y0
-	VMOVUPS     Y0, (R10)
-	VMOVUPS     32(R10), Y0
-	VFMADD231PD Y10, Y7, Y0
-	VMOVUPS     Y0, 32(R10)
-	VMOVUPS     (R10)(SI*1), Y0
-	VFMADD231PD Y10, Y8, Y0
-	VMOVUPS     Y0, (R10)(SI*1)
-	VMOVUPS     32(R10)(SI*1), Y0
-	VFMADD231PD Y10, Y9, Y0
-	VMOVUPS     Y0, 32(R10)(SI*1)
-
-stored:
-	IMUL3Q $0x05, DX, DI
-	ADDQ   DI, CX
-	IMUL3Q $0x05, SI, DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, AX
-	CMPQ   AX, $0x01
-	JGE    tile
-
-tile_done:
-	VZEROUPPER
-	RET
-
-// func tiles6F64(count int, depth int, a *float64, aStride int, panel *float64, c *float64, cStride int, alpha float64, add bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·tiles6F64(SB), NOSPLIT, $0-65
-	MOVQ count+0(FP), AX
-	MOVQ a+16(FP), CX
-	MOVQ aStride+24(FP), DX
-	MOVQ c+40(FP), BX
-	MOVQ cStride+48(FP), SI
-	CMPQ AX, $0x01
-	JL   tile_done
-
-tile:
+rows6_tile:
 	MOVQ       CX, DI
 	LEAQ       (CX)(DX*2), R8
 	ADDQ       DX, R8
@@ -2109,12 +1328,12 @@ tile:
 	PREFETCHT0 (R10)(SI*2)
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	MOVQ       depth+8(FP), R11
-	MOVQ       panel+32(FP), R12
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
 	CMPQ       R11, $0x04
-	JL         unrolled_done
+	JL         rows6_unrolled_done
 
-unrolled:
+rows6_unrolled:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSD (DI), Y14
@@ -2200,13 +1419,13 @@ unrolled:
 	ADDQ         $0x20, R8
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
-	JGE          unrolled
+	JGE          rows6_unrolled
 
-unrolled_done:
+rows6_unrolled_done:
 	CMPQ R11, $0x01
-	JL   single_done
+	JL   rows6_single_done
 
-single:
+rows6_single:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSD (DI), Y14
@@ -2232,13 +1451,13 @@ single:
 	ADDQ         $0x08, R8
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
-	JGE          single
+	JGE          rows6_single
 
-single_done:
-	VBROADCASTSD alpha+56(FP), Y12
-	MOVB         add+64(FP), DI
+rows6_single_done:
+	VBROADCASTSD alpha+64(FP), Y12
+	MOVB         add+72(FP), DI
 	TESTB        DI, DI
-	JNZ          add
+	JNZ          rows6_add
 	VMULPD       Y12, Y0, Y0
 	VMOVUPS      Y0, (R9)
 	VMULPD       Y12, Y1, Y1
@@ -2263,9 +1482,9 @@ single_done:
 	VMOVUPS      Y10, (R10)(SI*2)
 	VMULPD       Y12, Y11, Y11
 	VMOVUPS      Y11, 32(R10)(SI*2)
-	JMP          stored
+	JMP          rows6_stored
 
-add:
+rows6_add:
 	VMOVUPS     (R9), Y13
 	VFMADD231PD Y12, Y0, Y13
 	VMOVUPS     Y13, (R9)
@@ -2303,17 +1522,820 @@ add:
 	VFMADD231PD Y12, Y11, Y0
 	VMOVUPS     Y0, 32(R10)(SI*2)
 
-stored:
+rows6_stored:
 	IMUL3Q $0x06, DX, DI
 	ADDQ   DI, CX
 	IMUL3Q $0x06, SI, DI
 	ADDQ   DI, BX
 	SUBQ   $0x01, AX
 	CMPQ   AX, $0x01
-	JGE    tile
+	JGE    rows6_tile
 
-tile_done:
+rows6_tile_done:
 	VZEROUPPER
+	RET
+
+rows6_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x05
+	JNE  rows5_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows5_tile_done
+
+rows5_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R10)
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	PREFETCHT0 (R10)(SI*1)
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
+	CMPQ       R11, $0x04
+	JL         rows5_unrolled_done
+
+rows5_unrolled:
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (DI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSD 8(DI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 8(DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 8(DI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 8(R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 8(R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      128(R12), Y10
+	VMOVUPS      160(R12), Y11
+	VBROADCASTSD 16(DI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 16(DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 16(DI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 16(R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 16(R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	VMOVUPS      192(R12), Y10
+	VMOVUPS      224(R12), Y11
+	VBROADCASTSD 24(DI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 24(DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 24(DI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 24(R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD 24(R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          rows5_unrolled
+
+rows5_unrolled_done:
+	CMPQ R11, $0x01
+	JL   rows5_single_done
+
+rows5_single:
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VBROADCASTSD (DI), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (DI)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (DI)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         $0x00000040, R12
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          rows5_single
+
+rows5_single_done:
+	VBROADCASTSD alpha+64(FP), Y10
+	MOVB         add+72(FP), DI
+	TESTB        DI, DI
+	JNZ          rows5_add
+	VMULPD       Y10, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPD       Y10, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPD       Y10, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPD       Y10, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPD       Y10, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPD       Y10, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	VMULPD       Y10, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VMULPD       Y10, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	VMULPD       Y10, Y8, Y8
+	VMOVUPS      Y8, (R10)(SI*1)
+	VMULPD       Y10, Y9, Y9
+	VMOVUPS      Y9, 32(R10)(SI*1)
+	JMP          rows5_stored
+
+rows5_add:
+	VMOVUPS     (R9), Y11
+	VFMADD231PD Y10, Y0, Y11
+	VMOVUPS     Y11, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PD Y10, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PD Y10, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PD Y10, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PD Y10, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PD Y10, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+	VMOVUPS     (R10), Y0
+	VFMADD231PD Y10, Y6, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VFMADD231PD Y10, Y7, Y0
+	VMOVUPS     Y0, 32(R10)
+	VMOVUPS     (R10)(SI*1), Y0
+	VFMADD231PD Y10, Y8, Y0
+	VMOVUPS     Y0, (R10)(SI*1)
+	VMOVUPS     32(R10)(SI*1), Y0
+	VFMADD231PD Y10, Y9, Y0
+	VMOVUPS     Y0, 32(R10)(SI*1)
+
+rows5_stored:
+	IMUL3Q $0x05, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x05, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows5_tile
+
+rows5_tile_done:
+	VZEROUPPER
+	RET
+
+rows5_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x04
+	JNE  rows4_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows4_tile_done
+
+rows4_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	PREFETCHT0 (R10)
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       depth+16(FP), R11
+	MOVQ       panel+40(FP), R12
+	CMPQ       R11, $0x04
+	JL         rows4_unrolled_done
+
+rows4_unrolled:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      64(R12), Y8
+	VMOVUPS      96(R12), Y9
+	VBROADCASTSD 8(DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(DI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 8(DI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 8(R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      128(R12), Y8
+	VMOVUPS      160(R12), Y9
+	VBROADCASTSD 16(DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 16(DI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(DI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 16(R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	VMOVUPS      192(R12), Y8
+	VMOVUPS      224(R12), Y9
+	VBROADCASTSD 24(DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 24(DI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 24(DI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          rows4_unrolled
+
+rows4_unrolled_done:
+	CMPQ R11, $0x01
+	JL   rows4_single_done
+
+rows4_single:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $0x00000040, R12
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          rows4_single
+
+rows4_single_done:
+	VBROADCASTSD alpha+64(FP), Y8
+	MOVB         add+72(FP), DI
+	TESTB        DI, DI
+	JNZ          rows4_add
+	VMULPD       Y8, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPD       Y8, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPD       Y8, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPD       Y8, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPD       Y8, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPD       Y8, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	VMULPD       Y8, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VMULPD       Y8, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	JMP          rows4_stored
+
+rows4_add:
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y8, Y0, Y9
+	VMOVUPS     Y9, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PD Y8, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PD Y8, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PD Y8, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PD Y8, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PD Y8, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+	VMOVUPS     (R10), Y0
+	VFMADD231PD Y8, Y6, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VFMADD231PD Y8, Y7, Y0
+	VMOVUPS     Y0, 32(R10)
+
+rows4_stored:
+	IMUL3Q $0x04, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x04, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows4_tile
+
+rows4_tile_done:
+	VZEROUPPER
+	RET
+
+rows4_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x03
+	JNE  rows3_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows3_tile_done
+
+rows3_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R9)(SI*2)
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows3_unrolled_done
+
+rows3_unrolled:
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (DI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (DI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      64(R11), Y6
+	VMOVUPS      96(R11), Y7
+	VBROADCASTSD 8(DI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 8(DI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 8(DI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      128(R11), Y6
+	VMOVUPS      160(R11), Y7
+	VBROADCASTSD 16(DI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(DI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 16(DI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	VMOVUPS      192(R11), Y6
+	VMOVUPS      224(R11), Y7
+	VBROADCASTSD 24(DI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 24(DI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD 24(DI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows3_unrolled
+
+rows3_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows3_single_done
+
+rows3_single:
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (DI)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (DI)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows3_single
+
+rows3_single_done:
+	VBROADCASTSD alpha+64(FP), Y6
+	MOVB         add+72(FP), DI
+	TESTB        DI, DI
+	JNZ          rows3_add
+	VMULPD       Y6, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPD       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPD       Y6, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPD       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	VMULPD       Y6, Y4, Y4
+	VMOVUPS      Y4, (R9)(SI*2)
+	VMULPD       Y6, Y5, Y5
+	VMOVUPS      Y5, 32(R9)(SI*2)
+	JMP          rows3_stored
+
+rows3_add:
+	VMOVUPS     (R9), Y7
+	VFMADD231PD Y6, Y0, Y7
+	VMOVUPS     Y7, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PD Y6, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PD Y6, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PD Y6, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+	VMOVUPS     (R9)(SI*2), Y0
+	VFMADD231PD Y6, Y4, Y0
+	VMOVUPS     Y0, (R9)(SI*2)
+	VMOVUPS     32(R9)(SI*2), Y0
+	VFMADD231PD Y6, Y5, Y0
+	VMOVUPS     Y0, 32(R9)(SI*2)
+
+rows3_stored:
+	IMUL3Q $0x03, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x03, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows3_tile
+
+rows3_tile_done:
+	VZEROUPPER
+	RET
+
+rows3_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x02
+	JNE  rows2_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows2_tile_done
+
+rows2_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	PREFETCHT0 (R9)(SI*1)
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows2_unrolled_done
+
+rows2_unrolled:
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (DI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      64(R11), Y4
+	VMOVUPS      96(R11), Y5
+	VBROADCASTSD 8(DI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(DI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      128(R11), Y4
+	VMOVUPS      160(R11), Y5
+	VBROADCASTSD 16(DI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(DI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      192(R11), Y4
+	VMOVUPS      224(R11), Y5
+	VBROADCASTSD 24(DI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 24(DI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows2_unrolled
+
+rows2_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows2_single_done
+
+rows2_single:
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (DI)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows2_single
+
+rows2_single_done:
+	VBROADCASTSD alpha+64(FP), Y4
+	MOVB         add+72(FP), DI
+	TESTB        DI, DI
+	JNZ          rows2_add
+	VMULPD       Y4, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPD       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	VMULPD       Y4, Y2, Y2
+	VMOVUPS      Y2, (R9)(SI*1)
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(R9)(SI*1)
+	JMP          rows2_stored
+
+rows2_add:
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y4, Y0, Y5
+	VMOVUPS     Y5, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PD Y4, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+	VMOVUPS     (R9)(SI*1), Y0
+	VFMADD231PD Y4, Y2, Y0
+	VMOVUPS     Y0, (R9)(SI*1)
+	VMOVUPS     32(R9)(SI*1), Y0
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPS     Y0, 32(R9)(SI*1)
+
+rows2_stored:
+	IMUL3Q $0x02, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x02, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows2_tile
+
+rows2_tile_done:
+	VZEROUPPER
+	RET
+
+rows2_skip:
+	MOVQ rows+0(FP), AX
+	CMPQ AX, $0x01
+	JNE  rows1_skip
+	MOVQ count+8(FP), AX
+	MOVQ a+24(FP), CX
+	MOVQ aStride+32(FP), DX
+	MOVQ c+48(FP), BX
+	MOVQ cStride+56(FP), SI
+	CMPQ AX, $0x01
+	JL   rows1_tile_done
+
+rows1_tile:
+	MOVQ       CX, DI
+	LEAQ       (CX)(DX*2), R8
+	ADDQ       DX, R8
+	MOVQ       BX, R9
+	LEAQ       (BX)(SI*2), R10
+	ADDQ       SI, R10
+	PREFETCHT0 (R9)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       depth+16(FP), R10
+	MOVQ       panel+40(FP), R11
+	CMPQ       R10, $0x04
+	JL         rows1_unrolled_done
+
+rows1_unrolled:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      96(R11), Y3
+	VBROADCASTSD 8(DI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      128(R11), Y2
+	VMOVUPS      160(R11), Y3
+	VBROADCASTSD 16(DI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVUPS      192(R11), Y2
+	VMOVUPS      224(R11), Y3
+	VBROADCASTSD 24(DI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x20, DI
+	ADDQ         $0x20, R8
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          rows1_unrolled
+
+rows1_unrolled_done:
+	CMPQ R10, $0x01
+	JL   rows1_single_done
+
+rows1_single:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R10
+	CMPQ         R10, $0x01
+	JGE          rows1_single
+
+rows1_single_done:
+	VBROADCASTSD alpha+64(FP), Y2
+	MOVB         add+72(FP), DI
+	TESTB        DI, DI
+	JNZ          rows1_add
+	VMULPD       Y2, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	VMULPD       Y2, Y1, Y1
+	VMOVUPS      Y1, 32(R9)
+	JMP          rows1_stored
+
+rows1_add:
+	VMOVUPS     (R9), Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMOVUPS     Y3, (R9)
+	VMOVUPS     32(R9), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     Y0, 32(R9)
+
+rows1_stored:
+	IMUL3Q $0x01, DX, DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, SI, DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, AX
+	CMPQ   AX, $0x01
+	JGE    rows1_tile
+
+rows1_tile_done:
+	VZEROUPPER
+	RET
+
+rows1_skip:
 	RET
 
 // func transposeF64(count int, dst *float64, dstStride int, src *float64, srcStride int)

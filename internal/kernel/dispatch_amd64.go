@@ -10,6 +10,7 @@ import (
 
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
+// f32 and f64 give a pointer the type that the assembly is declared with. T must be that type.
 func f32[T Float](p *T) *float32 { return (*float32)(unsafe.Pointer(p)) }
 func f64[T Float](p *T) *float64 { return (*float64)(unsafe.Pointer(p)) }
 
@@ -66,41 +67,6 @@ func tiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool) {
 			tilesF64(rows, count, a.Cols, f64(first), aStride, f64(&panel[0]), f64(out), cStride, float64(alpha), add)
 		}
 		i += rows * count
-	}
-}
-
-// tilesF32 is a switch and not a table of functions, which would move c to the heap.
-func tilesF32(rows, count, depth int, a *float32, aStride int, panel, c *float32, cStride int, alpha float32, add bool) {
-	switch rows {
-	case 1:
-		tiles1F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 2:
-		tiles2F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 3:
-		tiles3F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 4:
-		tiles4F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 5:
-		tiles5F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 6:
-		tiles6F32(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	}
-}
-
-func tilesF64(rows, count, depth int, a *float64, aStride int, panel, c *float64, cStride int, alpha float64, add bool) {
-	switch rows {
-	case 1:
-		tiles1F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 2:
-		tiles2F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 3:
-		tiles3F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 4:
-		tiles4F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 5:
-		tiles5F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
-	case 6:
-		tiles6F64(count, depth, a, aStride, panel, c, cStride, alpha, add)
 	}
 }
 

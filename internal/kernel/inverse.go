@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Inverter inverts symmetric positive definite matrices by halves, so that nearly all the work
 // is in matrix products. With X = A⁻¹B and the Schur complement S = D − BᵀX:
 //
@@ -29,7 +31,8 @@ func (v *Inverter) invert(m Matrix[float64], scratch []float64) bool {
 		return eliminate(m)
 	}
 	h := (n + 8) / 16 * 8 // near the middle, on a panel's edge
-	a, b, bt, d := m.Block(0, h, 0, h), m.Block(0, h, h, n), m.Block(h, n, 0, h), m.Block(h, n, h, n)
+	a, b := m.Block(0, h, 0, h), m.Block(0, h, h, n)
+	bt, d := m.Block(h, n, 0, h), m.Block(h, n, h, n)
 	if !v.invert(a, scratch) {
 		return false
 	}
@@ -52,7 +55,7 @@ func eliminate(m Matrix[float64]) bool {
 	for k := range m.Rows {
 		pivotRow := m.Row(k)
 		pivot := pivotRow[k]
-		if !(pivot > 0) || pivot-pivot != 0 {
+		if !(pivot > 0) || pivot > math.MaxFloat64 {
 			return false
 		}
 		pivotRow[k] = 1

@@ -1,9 +1,10 @@
 // Package kernel holds the dense arithmetic that training spends its time in: matrix products,
-// a few vector operations and the element-wise step of the KL coder.
+// a few vector operations and the element-wise steps of the KL and L1 coders.
 //
 // Each has an AVX2+FMA form, chosen when the program starts, and a portable twin. The build tag
-// noasm leaves the assembly out. Nothing here starts a goroutine, and nothing allocates once
-// its buffers have grown to size. Operands of the wrong shape are a programming error, and panic.
+// noasm leaves the assembly out. Nothing here starts a goroutine, and a function that writes into
+// the caller's matrix does not allocate once its buffers have grown to size. Operands of the wrong
+// shape are a programming error, and panic.
 package kernel
 
 //go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
@@ -95,7 +96,7 @@ func (m Matrix[T]) AddDiagonal(v T) {
 func (m Matrix[T]) Finite() bool {
 	for i := range m.Rows {
 		for _, v := range m.Row(i) {
-			if v-v != 0 {
+			if v-v != 0 { // true only of NaN and infinity
 				return false
 			}
 		}

@@ -15,6 +15,7 @@ const (
 	BandRows = 96
 )
 
+// panelCols returns how many elements fill a cache line.
 func panelCols[T Float]() int {
 	if Single[T]() {
 		return 16
@@ -28,7 +29,7 @@ type Operand[T Float] struct {
 	transposed bool
 }
 
-// N returns m as a factor.
+// N returns m as a factor that is not transposed, which BLAS also spells N.
 func (m Matrix[T]) N() Operand[T] { return Operand[T]{m, false} }
 
 // T returns mᵀ as a factor.
@@ -64,6 +65,7 @@ func (o Operand[T]) pack(dst []T, k0, k1 int) {
 
 func copyPanelPortable[T Float](dst []T, src Matrix[T]) { Copy(View(src.Rows, src.Cols, dst), src) }
 
+// padded rounds cols up to whole panels.
 func padded[T Float](cols int) int {
 	width := panelCols[T]()
 	return (cols + width - 1) / width * width
@@ -108,6 +110,23 @@ func (p *Packed[T]) product(c Matrix[T], alpha T, a Matrix[T], add bool) {
 	}
 }
 
+// Product returns a·b in new storage. A loop that must not allocate uses a [Workspace].
+func Product[T Float](a, b Operand[T]) Matrix[T] {
+	rows, _ := a.dims()
+	_, cols := b.dims()
+	c := New[T](rows, cols)
+	new(Workspace[T]).Mul(c, a, b)
+	return c
+}
+
+// Gram returns a·aᵀ in new storage.
+func Gram[T Float](a Operand[T]) Matrix[T] {
+	rows, _ := a.dims()
+	c := New[T](rows, rows)
+	new(Workspace[T]).Gram(c, a)
+	return c
+}
+
 // Workspace holds the buffers of products whose factors are used once. The zero value is ready.
 // The result of a product must not overlap a factor.
 type Workspace[T Float] struct {
@@ -147,7 +166,8 @@ func (w *Workspace[T]) product(c Matrix[T], alpha T, a, b Operand[T], add, lower
 		k1 := min(k+depth, inner)
 		b.pack(w.panels, k, k1)
 		for i := 0; i < rows; i += step {
-			end, cols := min(i+step, rows), c.Cols
+			end := min(i+step, rows)
+			cols := c.Cols
 			if lower {
 				cols = end
 			}

@@ -30,9 +30,7 @@ func (p precision) lanes() int { return vectorBytes / p.bytes }
 func main() {
 	ConstraintExpr("!noasm")
 	for _, p := range precisions {
-		for rows := 1; rows <= tileRows; rows++ {
-			p.tiles(rows)
-		}
+		p.tiles()
 		p.transpose()
 		p.dot()
 		p.combine()
@@ -51,6 +49,7 @@ func function(name, signature, doc string) {
 	Doc(name + " " + doc)
 }
 
+// integer loads the named integer or pointer parameter.
 func integer(name string) reg.Register { return Load(Param(name), GP64()) }
 
 // splat returns a vector of the named parameter.
@@ -88,6 +87,7 @@ func loop(label string, count reg.Register, step int, body func()) {
 	Label(label + "_done")
 }
 
+// leave returns from a function that has used the upper halves of the vector registers.
 func leave() {
 	VZEROUPPER()
 	RET()

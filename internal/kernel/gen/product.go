@@ -36,14 +36,27 @@ func (s strided) at(row, offset int) Mem {
 	return m
 }
 
-func (p precision) tiles(rows int) {
-	function(fmt.Sprintf("tiles%d%s", rows, p.suffix),
-		fmt.Sprintf("func(count, depth int, a *%[1]s, aStride int, panel, c *%[1]s, cStride int, alpha %[1]s, add bool)", p.goType),
-		fmt.Sprintf("sets count tiles of %d rows of c to alpha·a·panel, or adds that. Strides are in bytes.", rows))
+// tiles writes a function with a loop of its own for each height of a tile, the usual one first.
+func (p precision) tiles() {
+	function("tiles"+p.suffix,
+		fmt.Sprintf("func(rows, count, depth int, a *%[1]s, aStride int, panel, c *%[1]s, cStride int, alpha %[1]s, add bool)", p.goType),
+		fmt.Sprintf("sets count tiles of c, of 1 to %d rows each, to alpha·a·panel, or adds that. Strides are in bytes.", tileRows))
+	for rows := tileRows; rows >= 1; rows-- {
+		label := fmt.Sprintf("rows%d_", rows)
+		CMPQ(integer("rows"), U8(rows))
+		JNE(LabelRef(label + "skip"))
+		p.tileLoop(label, rows)
+		Label(label + "skip")
+	}
+	RET()
+}
+
+// tileLoop computes tiles of this many rows, and returns. Its labels start with label.
+func (p precision) tileLoop(label string, rows int) {
 	count, aTile, aStride := integer("count"), integer("a"), integer("aStride")
 	cTile, cStride := integer("c"), integer("cStride")
 
-	loop("tile", count, 1, func() {
+	loop(label+"tile", count, 1, func() {
 		a, c := newStrided(aTile, aStride), newStrided(cTile, cStride)
 		sums := make([][2]reg.VecVirtual, rows)
 		for i := range sums {
@@ -51,9 +64,9 @@ func (p precision) tiles(rows int) {
 			sums[i] = [2]reg.VecVirtual{zeros(), zeros()}
 		}
 		depth, panel := integer("depth"), integer("panel")
-		loop("unrolled", depth, unroll, func() { p.accumulate(sums, a, panel, unroll) })
-		loop("single", depth, 1, func() { p.accumulate(sums, a, panel, 1) })
-		p.storeTile(sums, c)
+		loop(label+"unrolled", depth, unroll, func() { p.accumulate(sums, a, panel, unroll) })
+		loop(label+"single", depth, 1, func() { p.accumulate(sums, a, panel, 1) })
+		p.storeTile(label, sums, c)
 
 		for _, next := range [][2]reg.Register{{aTile, aStride}, {cTile, cStride}} {
 			bytes := GP64()
@@ -81,7 +94,7 @@ func (p precision) accumulate(sums [][2]reg.VecVirtual, a strided, panel reg.Reg
 	ADDQ(U8(steps*p.bytes), a.fourth)
 }
 
-func (p precision) storeTile(sums [][2]reg.VecVirtual, c strided) {
+func (p precision) storeTile(label string, sums [][2]reg.VecVirtual, c strided) {
 	each := func(f func(sum reg.VecVirtual, at Mem)) {
 		for i, row := range sums {
 			for half, sum := range row {
@@ -91,17 +104,17 @@ func (p precision) storeTile(sums [][2]reg.VecVirtual, c strided) {
 	}
 	alpha, add := p.splat("alpha"), Load(Param("add"), GP8())
 	TESTB(add, add)
-	JNZ(LabelRef("add"))
+	JNZ(LabelRef(label + "add"))
 	each(func(sum reg.VecVirtual, at Mem) {
 		p.mul(alpha, sum, sum)
 		VMOVUPS(sum, at)
 	})
-	JMP(LabelRef("stored"))
-	Label("add")
+	JMP(LabelRef(label + "stored"))
+	Label(label + "add")
 	each(func(sum reg.VecVirtual, at Mem) {
 		old := load(at)
 		p.fma(alpha, sum, old)
 		VMOVUPS(old, at)
 	})
-	Label("stored")
+	Label(label + "stored")
 }
