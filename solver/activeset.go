@@ -57,6 +57,7 @@ func (a *activeSet) remove(at int) {
 	}
 }
 
+// forward multiplies v by the inverse of the factor, by forward substitution.
 func (a *activeSet) forward(v []float64) {
 	for i := range v {
 		row := a.factor.Row(i)

@@ -36,7 +36,7 @@ type adjoint[T kernel.Float] struct {
 	gap          gapSum[T]
 	curvature    kernel.Matrix[T] // λ/S
 	inverse, y   kernel.Matrix[T] // D⁻¹ and y of each row
-	v, d, hd, vb kernel.Matrix[T]
+	v, d, hd, vb kernel.Matrix[T] // V, the search direction, H times that, and V·B
 	u, row, pull []T
 	coupling     kernel.Matrix[float64]
 	square       kernel.Matrix[T]
@@ -64,9 +64,10 @@ func (a *adjoint[T]) solve(ctx context.Context, c *klCoder[T], codes *klCodes[T]
 		if curve <= 0 { // the direction has underflowed
 			return true, nil
 		}
-		previous, step := rz, T(rz/curve)
+		step := T(rz / curve)
 		kernel.AddScaled(a.v.Data, step, a.d.Data)
 		kernel.AddScaled(g.Data, -step, a.hd.Data)
+		previous := rz
 		rz = a.precondition(a.hd, g, codes.sources, mu)
 		kernel.Combine(a.d.Data, T(rz/previous), a.d.Data, 1, a.hd.Data)
 	}
@@ -123,6 +124,7 @@ func (a *adjoint[T]) couple(sources int, mu float64) {
 	}
 }
 
+// prepare sizes the buffers, and sets the curvature and the preconditioner for the codes s.
 func (a *adjoint[T]) prepare(c *klCoder[T], s kernel.Matrix[T]) {
 	for _, m := range [...]*kernel.Matrix[T]{&a.curvature, &a.inverse, &a.y, &a.v, &a.d, &a.hd} {
 		m.Resize(s.Rows, s.Cols)

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
@@ -52,6 +53,8 @@ type klCodes[T kernel.Float] struct {
 	pull    []float64        // μδ: the gradient of the mean penalty with respect to the gap mᵀS
 }
 
+func (c *klCodes[T]) byDomain() samples[T] { return split(c.s, c.sources) }
+
 func newKLCoder[T kernel.Float](p Params) *klCoder[T] {
 	return &klCoder[T]{lambda: p.Lambda, prior: p.Prior, rho: max(20*p.Lambda, 4*minRho), tolerance: codingTolerance}
 }
@@ -71,8 +74,8 @@ func (c *klCoder[T]) setDictionary(b kernel.Matrix[T]) error {
 	c.dictionary = b
 	c.gram.Resize(b.Rows, b.Rows)
 	c.work.Gram(c.gram, b.N())
-	if err := c.invert(&c.inverse, c.rho); err != nil {
-		return err
+	if !invertRidged(&c.inverter, &c.inverse, c.gram, c.rho) {
+		return errCodesOverflow
 	}
 	c.square.Resize(b.Rows, b.Rows)
 	kernel.Copy(c.square, c.inverse)
@@ -83,20 +86,9 @@ func (c *klCoder[T]) setDictionary(b kernel.Matrix[T]) error {
 	return nil
 }
 
-// invert sets dst to (G + ridge·I)⁻¹.
-func (c *klCoder[T]) invert(dst *kernel.Matrix[float64], ridge float64) error {
-	dst.Resize(c.gram.Rows, c.gram.Cols)
-	kernel.Copy(*dst, c.gram)
-	dst.AddDiagonal(ridge)
-	if !c.inverter.Invert(*dst) {
-		return errCodesOverflow
-	}
-	return nil
-}
-
 var errCodesOverflow = diverged("the codes leave the range of floating point; scale the features down, or bring lambda, prior and mu nearer their defaults")
 
-// analyser returns Pᵀ·Bᵀ·Q, which takes a sample to its row of the base. An empty projection
+// analyser returns Pᵀ·Bᵀ·Q, which takes a sample to its row of Z·Bᵀ·Q. An empty projection
 // is the identity. The result is valid until the next call.
 func (c *klCoder[T]) analyser(projection kernel.Matrix[T]) kernel.Matrix[T] {
 	if projection.Empty() {
@@ -107,6 +99,7 @@ func (c *klCoder[T]) analyser(projection kernel.Matrix[T]) kernel.Matrix[T] {
 	return c.folded
 }
 
+// elementwise returns the constants of the element-wise half of a step.
 func (c *klCoder[T]) elementwise() kernel.KL {
 	return kernel.KL{Relax: relaxation, Scale: c.lambda / c.rho, Offset: math.Log(c.rho * c.prior / c.lambda)}
 }
@@ -118,7 +111,8 @@ func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projection
 		return false, err
 	}
 	var previous float64
-	for i, review := 1, roundSteps; i <= steps; i++ {
+	review := roundSteps // the next step at which ρ may change
+	for i := 1; i <= steps; i++ {
 		reviewing := adapt && i == review
 		if reviewing {
 			c.balance.before(codes)
@@ -185,7 +179,7 @@ func (c *klCoder[T]) setRho(rho float64, codes *klCodes[T]) error {
 func (c *klCoder[T]) step(ctx context.Context, codes *klCodes[T]) (float64, error) {
 	c.mean.advance(c, codes.pull)
 	k := c.elementwise()
-	s, w, base := split(codes.s, codes.sources), split(codes.w, codes.sources), split(c.base, codes.sources)
+	s, w, base := codes.byDomain(), split(codes.w, codes.sources), split(c.base, codes.sources)
 	var residual, size float64
 	for _, d := range domains {
 		for lo := 0; lo < s[d].Rows; lo += kernel.BandRows {
@@ -221,10 +215,8 @@ func relative(residual, size float64) float64 {
 
 // sparsity returns the penalty λ Σ (S log(S/p) − S + p).
 func (c *klCoder[T]) sparsity(codes *klCodes[T]) float64 {
-	ones, logs := make([]T, codes.s.Cols), make([]T, codes.s.Cols)
-	for k := range ones {
-		ones[k] = 1
-	}
+	ones := slices.Repeat([]T{1}, codes.s.Cols)
+	logs := make([]T, codes.s.Cols) // λ·log(S/p), which is ρ(S − W)
 	total := c.lambda * c.prior * float64(len(codes.s.Data))
 	for i := range codes.s.Rows {
 		s := codes.s.Row(i)
@@ -249,7 +241,8 @@ func (m *meanPenalty[T]) start(c *klCoder[T], codes *klCodes[T], mu float64) err
 	if m.shifts.Cols != atoms {
 		m.data, m.gap, m.shifts = make([]float64, atoms), newGapSum[T](atoms), kernel.New[T](2, atoms)
 	}
-	m.mu, m.weights = mu, gapWeights(codes.sources, codes.s.Rows-codes.sources)
+	m.mu = mu
+	m.weights = gapWeights(codes.sources, codes.s.Rows-codes.sources)
 	if mu == 0 {
 		m.shifts.Zero()
 		clear(codes.pull)
@@ -261,7 +254,11 @@ func (m *meanPenalty[T]) start(c *klCoder[T], codes *klCodes[T], mu float64) err
 		m.data[k] = kernel.Dot(c.gram.Row(k), m.gap.partial) + c.rho*baseGap[k]
 	}
 	m.gap.of(split(codes.w, codes.sources))
-	return c.invert(&m.inverse, c.rho+mu*(m.weights[Source]-m.weights[Target]))
+	square := m.weights[Source] - m.weights[Target] // mᵀm = 1/ns + 1/nt
+	if !invertRidged(&c.inverter, &m.inverse, c.gram, c.rho+mu*square) {
+		return errCodesOverflow
+	}
+	return nil
 }
 
 // advance sets pull and the shifts from the gap of W, and clears that for the next step.

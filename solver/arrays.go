@@ -79,8 +79,9 @@ func (m *Model) setSizes(arrays []Array) error {
 			return usererr.Errorf("array %q is %v, but must hold whole numbers from 1 to %d; save the model again", sizesArray, sizes, maxCount)
 		}
 	}
-	m.features, m.classes = [2]int{int(sizes[0]), int(sizes[1])}, int(sizes[2])
-	// A trained model no longer cares how many samples there were.
+	m.features = [2]int{int(sizes[0]), int(sizes[1])}
+	m.classes = int(sizes[2])
+	// A trained model does not depend on the number of samples, so any that passes the check will do.
 	return m.method.check(Sizes{
 		Source: maxCount, Target: maxCount, LabeledTarget: maxCount,
 		SourceFeatures: m.features[Source], TargetFeatures: m.features[Target], Classes: m.classes,

@@ -41,7 +41,7 @@ func newBackwardPass(t testing.TB, dim, batch int) *backwardPass {
 	}
 	b.crossEntropy(classifier)
 	b.der, b.residual = kernel.Clone[float64](b.g), kernel.Clone[float64](b.z)
-	b.projected = product(b.batch.s, d.dictionary.N(), dim)
+	b.projected = kernel.Product(b.batch.s.N(), d.dictionary.N())
 	kernel.AddScaled(b.projected.Data, 1, b.residual.Data)
 	return b
 }

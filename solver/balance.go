@@ -16,6 +16,7 @@ type balance[T kernel.Float] struct {
 	s, w kernel.Matrix[T] // the watched rows before the step
 }
 
+// watched returns the i-th of the watched rows, which are spread evenly over the codes.
 func (b *balance[T]) watched(codes *klCodes[T], i int) (s, w []T) {
 	i = i * codes.s.Rows / b.s.Rows
 	return codes.s.Row(i), codes.w.Row(i)
@@ -33,7 +34,8 @@ func (b *balance[T]) before(codes *klCodes[T]) {
 	}
 }
 
-// after returns the ρ to go on with, which is rho itself unless the step was lopsided.
+// after returns the ρ to go on with, which is rho itself unless one of S and U moved at
+// least twice as far as the other.
 func (b *balance[T]) after(codes *klCodes[T], rho float64) float64 {
 	for i := range b.s.Rows {
 		s, w := b.watched(codes, i)

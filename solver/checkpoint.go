@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-
-	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
 // A checkpoint is, in little-endian order: the hash of all that the unsupervised phase depends
 // on; whether it met the coding limit; the number of its steps, and their losses; the model's
-// values and matrices, whose shapes the reader knows; and a CRC-32 of all that.
+// state, whose shapes the reader knows; and a CRC-32 of all that.
 const checkpointFormat = "sparsesweep checkpoint 1"
 
 type checkpointHeader struct {
@@ -55,8 +53,8 @@ func appendValues(buffer []byte, values any) []byte {
 }
 
 // saveCheckpoint hands the caller a checkpoint of the steps so far and the given state, if it
-// wants one. The matrices are from kernel.New.
-func saveCheckpoint[T kernel.Float](r *run, values []float64, matrices ...kernel.Matrix[T]) error {
+// wants one. Each part of the state is a slice of numbers, or a pointer to a number.
+func saveCheckpoint(r *run, state ...any) error {
 	if r.options.Checkpoint == nil {
 		return nil
 	}
@@ -69,30 +67,29 @@ func saveCheckpoint[T kernel.Float](r *run, values []float64, matrices ...kernel
 	for _, s := range r.steps {
 		out = appendValues(out, s.Loss)
 	}
-	out = slices.Grow(out, stateSize(values, matrices)+crc32.Size)
-	out = appendValues(out, values)
-	for _, m := range matrices {
-		out = appendValues(out, m.Data)
+	out = slices.Grow(out, stateSize(state)+crc32.Size)
+	for _, part := range state {
+		out = appendValues(out, part)
 	}
 	return r.options.Checkpoint(appendValues(out, crc32.ChecksumIEEE(out)))
 }
 
-func stateSize[T kernel.Float](values []float64, matrices []kernel.Matrix[T]) int {
-	size := binary.Size(values)
-	for _, m := range matrices {
-		size += binary.Size(m.Data)
+func stateSize(state []any) (size int) {
+	for _, part := range state {
+		size += binary.Size(part)
 	}
 	return size
 }
 
 // loadCheckpoint restores the run's steps, and fills what was passed to saveCheckpoint.
-func loadCheckpoint[T kernel.Float](r *run, values []float64, matrices ...kernel.Matrix[T]) error {
+func loadCheckpoint(r *run, state ...any) error {
 	damaged := fmt.Errorf("%w: it is damaged or cut off", ErrCheckpoint)
-	in, header := r.options.Resume, checkpointHeader{}
+	in := r.options.Resume
 	end := len(in) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(in[:end]) != binary.LittleEndian.Uint32(in[end:]) {
 		return damaged
 	}
+	var header checkpointHeader
 	body := bytes.NewReader(in[:end])
 	if binary.Read(body, binary.LittleEndian, &header) != nil {
 		return damaged
@@ -104,21 +101,17 @@ func loadCheckpoint[T kernel.Float](r *run, values []float64, matrices ...kernel
 	if header.Trial != trial {
 		return fmt.Errorf("%w: it is from other data, parameters, seed, kernel or version", ErrCheckpoint)
 	}
-	if body.Len() != 8*int(header.Steps)+stateSize(values, matrices) {
+	if body.Len() != 8*int(header.Steps)+stateSize(state) {
 		return damaged
 	}
 	losses := make([]float64, header.Steps)
-	parts := []any{losses, values}
-	for _, m := range matrices {
-		parts = append(parts, m.Data)
-	}
-	for _, part := range parts {
+	for _, part := range append([]any{losses}, state...) {
 		if binary.Read(body, binary.LittleEndian, part) != nil {
 			return damaged
 		}
 	}
 	for i, loss := range losses {
-		r.steps = append(r.steps, Step{Phase: Unsupervised, Number: i + 1, Loss: loss})
+		r.steps = append(r.steps, Step{Phase: roundPhase(r.params, i+1), Number: i + 1, Loss: loss})
 	}
 	if header.CodingLimit {
 		r.limit = StopCodingLimit

@@ -1,10 +1,9 @@
 package solver
 
 import (
-	"math"
+	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -35,7 +34,7 @@ func (d Domain) String() string {
 	case Target:
 		return "target"
 	}
-	return "Domain(" + strconv.Itoa(int(d)) + ")"
+	return fmt.Sprintf("Domain(%d)", int(d))
 }
 
 func (d Domain) valid() bool { return d == Source || d == Target }
@@ -53,14 +52,6 @@ func (s Sizes) values() float64 {
 	return float64(s.Source)*float64(s.SourceFeatures) + float64(s.Target)*float64(s.TargetFeatures)
 }
 
-// span returns where a domain's samples lie among all samples: the source comes first.
-func (s Sizes) span(d Domain) (lo, hi int) {
-	if d == Source {
-		return 0, s.Source
-	}
-	return s.Source, s.Source + s.Target
-}
-
 // Data is the training samples of both domains. It keeps what trials on these samples have in
 // common, such as the neighbour graph, from when the first one needs it; results do not depend on
 // what it has kept. Any number of goroutines may train on one Data.
@@ -70,8 +61,7 @@ type Data struct {
 	labels  []int                     // of all samples, the source first
 	labeled []int                     // the samples that have a label, in order
 
-	mu    sync.Mutex
-	cache map[any]*cacheEntry
+	cache sync.Map // of *cacheEntry; see [cached]
 }
 
 // NewData wraps training samples, which are rows. Labels run from 0 to classes − 1. A target
@@ -125,7 +115,9 @@ func (d *Data) knownLabels() []int {
 // samplesOf returns m as a kernel matrix, or refuses it if it is empty or not finite.
 func samplesOf(d Domain, m mat.Matrix) (kernel.Matrix[float64], error) {
 	dense, ok := m.(*mat.Dense)
-	if v := reflect.ValueOf(m); !ok && v.IsValid() && (v.Kind() != reflect.Pointer || !v.IsNil()) {
+	v := reflect.ValueOf(m)
+	isNil := m == nil || v.Kind() == reflect.Pointer && v.IsNil()
+	if !ok && !isNil {
 		if rows, cols := m.Dims(); rows > 0 && cols > 0 {
 			dense = mat.DenseCopyOf(m)
 		}
@@ -145,8 +137,6 @@ func samplesOf(d Domain, m mat.Matrix) (kernel.Matrix[float64], error) {
 	return x, nil
 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 func checkLabels(d Domain, labels []int, samples, classes int) error {
 	if len(labels) != samples {
 		return usererr.Errorf("there are %d %s samples but %d labels; give one label for each sample", samples, d, len(labels))
@@ -159,9 +149,9 @@ func checkLabels(d Domain, labels []int, samples, classes int) error {
 	return nil
 }
 
-// cacheEntry is one value that trials share. Whoever holds the turn may read or build it.
+// cacheEntry is one value that trials share. Whoever holds the lock may read or build it.
 type cacheEntry struct {
-	turn  chan struct{}
+	lock  chan struct{} // a channel, so that waiting for it can be cancelled
 	value any
 }
 
@@ -169,22 +159,13 @@ type cacheEntry struct {
 // values, each kind of value has a key type of its own. A failed build keeps nothing. The value
 // is shared: it must not be changed, nor depend on anything but the data and the key.
 func cached[V any](r *run, key any, build func() (V, error)) (V, error) {
-	d := r.data
-	d.mu.Lock()
-	entry := d.cache[key]
-	if entry == nil {
-		if d.cache == nil {
-			d.cache = map[any]*cacheEntry{}
-		}
-		entry = &cacheEntry{turn: make(chan struct{}, 1)}
-		d.cache[key] = entry
-	}
-	d.mu.Unlock()
+	stored, _ := r.data.cache.LoadOrStore(key, &cacheEntry{lock: make(chan struct{}, 1)})
+	entry := stored.(*cacheEntry)
 
 	var none V
 	select {
-	case entry.turn <- struct{}{}:
-		defer func() { <-entry.turn }()
+	case entry.lock <- struct{}{}:
+		defer func() { <-entry.lock }()
 	case <-r.ctx.Done():
 		return none, r.ctx.Err()
 	}
@@ -206,7 +187,7 @@ func domainOf(i, sources int) Domain {
 	return Target
 }
 
-// samples is a matrix for each Domain, with a row for each sample.
+// samples is a matrix for each Domain, such as its samples, their codes or its projection.
 type samples[T kernel.Float] [2]kernel.Matrix[T]
 
 // split returns the rows of each domain in m, which has a row for every sample.

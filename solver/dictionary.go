@@ -23,8 +23,8 @@ func (p Params) atomCount(dim int) int {
 	return dim
 }
 
-// seedDictionary fills b with samples of unit length, drawn without replacement from n whose
-// values sample writes to dst. When the non-zero ones run out, random directions follow.
+// seedDictionary fills b with some of n samples, drawn without replacement and scaled to unit
+// length. sample writes the i-th to dst. When the non-zero ones run out, random directions follow.
 func seedDictionary[T kernel.Float](b kernel.Matrix[T], rng *rand.Rand, n int, sample func(dst []T, i int)) {
 	order := rng.Perm(n)
 	for k := 0; k < b.Rows; {
@@ -41,21 +41,6 @@ func seedDictionary[T kernel.Float](b kernel.Matrix[T], rng *rand.Rand, n int, s
 			k++
 		}
 	}
-}
-
-func norm[T kernel.Float](x []T) float64 { return math.Sqrt(kernel.Dot(x, x)) }
-
-// setLength scales x to the given length, and reports false if x has no direction to keep.
-func setLength[T kernel.Float](x []T, length float64) bool {
-	size := norm(x)
-	if size == 0 || !finite(size) {
-		return false
-	}
-	scale := length / size // in float64, since it can exceed float32's range
-	for j, v := range x {
-		x[j] = T(float64(v) * scale)
-	}
-	return true
 }
 
 // atomLength returns the length r ≥ 0 that minimises weight/2·r² − pull·r under a model's rule
@@ -107,7 +92,9 @@ func (u *dictionaryStep[T]) update(b, gram, cross kernel.Matrix[T], length atomL
 			if !(weight > 0) {
 				continue
 			}
-			if r := length(norm(pull), float64(weight)); !setLength(pull, r) && r != 0 {
+			r := length(norm(pull), float64(weight))
+			hasDirection := setLength(pull, r)
+			if !hasDirection && r != 0 {
 				continue
 			}
 			kernel.Combine(u.change, 1, pull, -1, atom)

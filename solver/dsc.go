@@ -1,7 +1,6 @@
 package solver
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
@@ -58,7 +57,8 @@ func newDSC[T kernel.Float](r *run) (*dsc[T], error) {
 	}
 	s := r.data.sizes
 	dim := r.params.projectedDim(s.SourceFeatures, s.TargetFeatures)
-	atoms, features := r.params.atomCount(dim), s.SourceFeatures+s.TargetFeatures
+	atoms := r.params.atomCount(dim)
+	features := s.SourceFeatures + s.TargetFeatures
 	t := &dsc[T]{
 		run: r, x: x, dictionary: kernel.New[T](atoms, dim), coder: newKLCoder[T](r.params),
 		gram: kernel.New[T](atoms, atoms), cross: kernel.New[T](atoms, features), projected: kernel.New[T](atoms, dim),
@@ -88,37 +88,27 @@ func (t *dsc[T]) start() (err error) {
 	return t.coder.setDictionary(t.dictionary)
 }
 
+// unsupervised runs the unsupervised phase from its start.
 func (t *dsc[T]) unsupervised() error {
 	if err := t.start(); err != nil {
 		return err
 	}
-	for round := 1; round <= t.params.Iterations; round++ {
-		loss, err := t.round()
-		if err == nil && round == t.params.Iterations {
-			err = t.recode()
-		}
-		if err == nil {
-			err = t.step(Unsupervised, loss, preview(t.run, split(t.codes.s, t.codes.sources)))
-		}
-		if err != nil {
-			return err
-		}
+	if err := t.runRounds(t.round, t.recode, preview(t.run, t.codes.byDomain())); err != nil {
+		return err
 	}
-	t.projector = nil
-	return saveCheckpoint(t.run, append([]float64{t.coder.rho}, t.codes.pull...), t.state()...)
+	t.projector = nil // frees its buffers for the supervised phase
+	return saveCheckpoint(t.run, t.state()...)
 }
 
-// state returns the matrices that a checkpoint holds.
-func (t *dsc[T]) state() []kernel.Matrix[T] {
-	return []kernel.Matrix[T]{t.dictionary, t.projection, t.codes.s, t.codes.w}
+// state returns what a checkpoint holds.
+func (t *dsc[T]) state() []any {
+	return []any{&t.coder.rho, t.codes.pull, t.dictionary.Data, t.projection.Data, t.codes.s.Data, t.codes.w.Data}
 }
 
 func (t *dsc[T]) resume() error {
-	values := make([]float64, 1+len(t.codes.pull))
-	if err := loadCheckpoint(t.run, values, t.state()...); err != nil {
+	if err := loadCheckpoint(t.run, t.state()...); err != nil {
 		return err
 	}
-	t.coder.rho, t.codes.pull = values[0], values[1:]
 	return t.coder.setDictionary(t.dictionary)
 }
 
@@ -136,7 +126,7 @@ func (t *dsc[T]) update() error {
 }
 
 // round updates the codes, the dictionary and the projections, and returns the loss after that.
-func (t *dsc[T]) round() (float64, error) {
+func (t *dsc[T]) round(Phase) (float64, error) {
 	if err := t.update(); err != nil {
 		return 0, err
 	}
@@ -156,7 +146,7 @@ func (t *dsc[T]) round() (float64, error) {
 func (t *dsc[T]) gatherCodes() {
 	t.work.Gram(t.gram, t.codes.s.T())
 	cross := byDomain(t.cross, t.x[Source].Cols)
-	for d, s := range split(t.codes.s, t.codes.sources) {
+	for d, s := range t.codes.byDomain() {
 		t.work.Mul(cross[d], s.T(), t.x[d].N())
 	}
 	if !t.projection.Empty() {
@@ -170,7 +160,7 @@ func (t *dsc[T]) gatherCodes() {
 
 // codeLoss returns the terms of the loss that do not involve the samples.
 func (t *dsc[T]) codeLoss() float64 {
-	gap := newGapSum[T](t.dictionary.Rows).of(split(t.codes.s, t.codes.sources))
+	gap := newGapSum[T](t.dictionary.Rows).of(t.codes.byDomain())
 	loss := kernel.Inner(t.coder.gram, t.gram)/2 + t.coder.sparsity(t.codes) + t.params.Mu/2*kernel.Dot(gap, gap)
 	for k := range t.dictionary.Rows {
 		excess := float64(t.coder.gram.Row(k)[k]) - 1
@@ -194,27 +184,16 @@ func (t *dsc[T]) recode() error {
 	return nil
 }
 
-// varies reports whether some row of m differs from the first, in some element, by more than this share.
-func varies[T kernel.Float](m kernel.Matrix[T], share float64) bool {
-	for i := 1; i < m.Rows; i++ {
-		for j, first := range m.Row(0) {
-			if math.Abs(float64(m.Row(i)[j]-first)) > share*math.Abs(float64(first)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // fit returns the model as it stands, with a classifier fitted to the codes.
 func (t *dsc[T]) fit() (Fit, error) {
 	m := t.newModel()
-	m.dictionary, m.shifts = kernel.Clone[float64](t.dictionary), frozenShifts(t.data.sizes, t.codes.pull)
+	m.dictionary = kernel.Clone[float64](t.dictionary)
+	m.shifts = frozenShifts(t.data.sizes, t.codes.pull)
 	m.rho = kernel.View(1, 1, []float64{t.coder.rho})
 	for d, p := range t.projections() {
 		m.projections[d] = kernel.Clone[float64](p)
 	}
-	return finish(t.run, m, split(t.codes.s, t.codes.sources))
+	return finish(t.run, m, t.codes.byDomain())
 }
 
 // The parameters of the three models: those of the unsupervised phase, and those that come after it.

@@ -160,7 +160,7 @@ func TestDictionaryStatisticsMatchOracle(t *testing.T) {
 // testOracleDictionary forms ∂/∂B from what the dictionary step is given.
 func testOracleDictionary[T kernel.Float](t *testing.T, o *dscOracle, tolerance float64) {
 	d := oracleTrainer[T](t, o, o.Parameters)
-	grad := product(d.gram, d.dictionary.N(), d.dictionary.Cols)
+	grad := kernel.Product(d.gram.N(), d.dictionary.N())
 	kernel.AddScaled(grad.Data, -1, d.projected.Data)
 	for k := range grad.Rows {
 		kernel.AddScaled(grad.Row(k), T(o.Parameters.LambdaBasis)*(d.coder.gram.Row(k)[k]-1), d.dictionary.Row(k))

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
@@ -51,7 +52,7 @@ type egdPoint struct {
 func newEGD[T kernel.Float](c *klCoder[T], codes *klCodes[T], x, projections samples[T], mu float64) *egd[T] {
 	e := &egd[T]{coder: c, codes: codes, x: x, p: projections, mu: mu, alpha: 1, gap: make([]float64, codes.s.Cols)}
 	if mu > 0 {
-		e.gap = newGapSum[T](codes.s.Cols).of(split(codes.s, codes.sources))
+		e.gap = newGapSum[T](codes.s.Cols).of(codes.byDomain())
 	}
 	return e
 }
@@ -105,6 +106,7 @@ func (e *egd[T]) improve(ctx context.Context, members []int) (float64, error) {
 	return residual, nil
 }
 
+// load makes a mini-batch of these samples, and takes them out of the gap.
 func (e *egd[T]) load(members []int) {
 	b, rows := e.coder.dictionary, len(members)
 	e.members, e.weights = members, e.weights[:0]
@@ -132,7 +134,8 @@ func (e *egd[T]) load(members []int) {
 
 // evaluate sets f and ∇f from the codes of x.
 func (e *egd[T]) evaluate(x *egdPoint) {
-	lambda, gap := e.coder.lambda, append([]float64(nil), e.gap...)
+	lambda := e.coder.lambda
+	gap := slices.Clone(e.gap)
 	for i, m := range e.weights {
 		kernel.AddScaled(gap, m, x.s.Row(i))
 	}
@@ -164,8 +167,10 @@ func (e *egd[T]) step() bool {
 			log := max(e.now.log.Data[i]-alpha*g, egdFloor)
 			e.next.log.Data[i], e.next.s.Data[i] = log, e.coder.prior*math.Exp(log)
 		}
-		if e.evaluate(&e.next); finite(e.next.value) && e.next.value <= e.now.value-alpha/2*slope {
-			e.now, e.next, e.alpha = e.next, e.now, alpha
+		e.evaluate(&e.next)
+		if finite(e.next.value) && e.next.value <= e.now.value-alpha/2*slope {
+			e.now, e.next = e.next, e.now
+			e.alpha = alpha
 			return true
 		}
 		alpha /= 2
@@ -174,6 +179,7 @@ func (e *egd[T]) step() bool {
 	return false
 }
 
+// store writes the mini-batch back to the codes, and adds it to the gap.
 func (e *egd[T]) store() {
 	reflection := e.next.s
 	kernel.Combine(reflection.Data, 1, e.now.s.Data, -e.coder.lambda/e.coder.rho, e.now.log.Data)

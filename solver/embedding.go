@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
@@ -32,15 +30,11 @@ type embedding struct {
 
 // subsetOf returns at most limit of the rows of x, with their indexes. The choice is arbitrary but fixed.
 func subsetOf(x kernel.Matrix[float64], limit int) (members []int, rows kernel.Matrix[float64]) {
-	members = make([]int, x.Rows)
-	for i := range members {
-		members[i] = i
-	}
+	order := rand.New(rand.NewPCG(0, 0)).Perm(x.Rows)
+	members = slices.Sorted(slices.Values(order[:min(limit, x.Rows)]))
 	if x.Rows <= limit {
 		return members, x
 	}
-	rand.New(rand.NewPCG(0, 0)).Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	members = slices.Sorted(slices.Values(members[:limit]))
 	rows = kernel.New[float64](limit, x.Cols)
 	for i, sample := range members {
 		copy(rows.Row(i), x.Row(sample))
@@ -62,24 +56,19 @@ func embeddingOf(r *run, d Domain, limit int) (*embedding, error) {
 // newEmbedding embeds at most limit of the samples, in at most dim dimensions.
 func newEmbedding(ctx context.Context, samples kernel.Matrix[float64], limit, dim int) (*embedding, error) {
 	members, rows := subsetOf(samples, limit)
-	x := standardRows([]kernel.Matrix[float64]{rows})
+	x := standardRows(rows)
 	axes, err := leadingAxes(ctx, x, min(dim, x.Cols))
 	if err != nil {
 		return nil, err
 	}
-	e := &embedding{members: members, axes: axes, scores: product(x, axes.T(), axes.Rows), spreads: make([]float64, axes.Rows)}
-	for i := range e.scores.Rows {
-		for j, v := range e.scores.Row(i) {
-			e.spreads[j] += float64(v) * float64(v)
-		}
-	}
-	for j, squares := range e.spreads {
-		e.spreads[j] = math.Sqrt(squares / float64(x.Rows))
+	e := &embedding{members: members, axes: axes, scores: kernel.Product(x.N(), axes.T())}
+	for _, squares := range columnSquares(e.scores) {
+		e.spreads = append(e.spreads, math.Sqrt(squares/float64(x.Rows)))
 	}
 	return e, nil
 }
 
-// relativeSpreads returns the spreads as shares of the first, and not below its rounding.
+// relativeSpreads returns the standard deviations as shares of the first, and not below its rounding.
 func (e *embedding) relativeSpreads() []float64 {
 	spreads := make([]float64, len(e.spreads))
 	for j, spread := range e.spreads {
@@ -89,7 +78,7 @@ func (e *embedding) relativeSpreads() []float64 {
 }
 
 // points returns the samples on the sphere, partly whitened so that the first few components do
-// not decide every distance: each is divided by width(its relative spread).
+// not decide every distance: each is divided by width(its relative standard deviation).
 func (e *embedding) points(width func(float64) float64) kernel.Matrix[float32] {
 	scales := make([]float32, len(e.spreads))
 	for j, spread := range e.relativeSpreads() {
@@ -107,14 +96,14 @@ func (e *embedding) points(width func(float64) float64) kernel.Matrix[float32] {
 // x. Axes beyond the rank of x are zero.
 func leadingAxes(ctx context.Context, x kernel.Matrix[float32], dim int) (kernel.Matrix[float32], error) {
 	const spare, passes = 8, 4
-	basis, rng := kernel.New[float32](min(dim+spare, x.Cols), x.Cols), rand.New(rand.NewPCG(0, 1))
+	basis := kernel.New[float32](min(dim+spare, x.Cols), x.Cols)
+	rng := rand.New(rand.NewPCG(0, 1))
 	for i := range basis.Data {
 		basis.Data[i] = float32(rng.NormFloat64())
 	}
 	var work kernel.Workspace[float32]
-	scores := kernel.New[float32](x.Rows, basis.Rows)
 	orthonormalize(basis)
-	work.Mul(scores, x.N(), basis.T())
+	scores := kernel.Product(x.N(), basis.T())
 	for pass := 0; pass < passes && basis.Rows < x.Cols; pass++ {
 		if err := ctx.Err(); err != nil {
 			return kernel.Matrix[float32]{}, err
@@ -124,19 +113,12 @@ func leadingAxes(ctx context.Context, x kernel.Matrix[float32], dim int) (kernel
 		work.Mul(scores, x.N(), basis.T())
 	}
 
-	scatter := kernel.New[float32](basis.Rows, basis.Rows)
-	work.Gram(scatter, scores.T())
-	var eigen mat.EigenSym
-	if !scatter.Finite() || !eigen.Factorize(mat.NewSymDense(scatter.Rows, kernel.Clone[float64](scatter).Data), true) {
-		return kernel.Matrix[float32]{}, diverged("the principal axes of the samples cannot be found; scale the features down")
+	vectors, err := scatterEigenvectors(scores)
+	if err != nil {
+		return kernel.Matrix[float32]{}, err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	turn := kernel.New[float32](dim, basis.Rows)
-	for i := range dim {
-		kernel.Convert(turn.Row(i), mat.Col(nil, basis.Rows-1-i, &vectors))
-	}
-	return product(turn, basis.N(), basis.Cols), nil
+	turn := kernel.Clone[float32](vectors.Slice(0, dim))
+	return kernel.Product(turn.N(), basis.N()), nil
 }
 
 // orthonormalize makes the rows of m orthonormal by Gram–Schmidt, applied twice for the sake of

@@ -72,14 +72,18 @@ func (f *featureSign) code(s, c []float64, ridge float64) bool {
 				best, steepest = k, math.Abs(r)
 			}
 		}
-		if best < 0 || !f.activate(best, f.remain[best]) {
-			return best < 0
+		if best < 0 {
+			return true
+		}
+		if !f.activate(best, f.remain[best]) {
+			return false
 		}
 		f.walk(s)
 	}
 	return false
 }
 
+// activate adds atom k to the set with the sign of like, and reports whether it could.
 func (f *featureSign) activate(k int, like float64) bool {
 	if !f.set.add(k, 0) {
 		return false
@@ -141,7 +145,8 @@ func (f *featureSign) lowest(step []float64, curvature float64) (share float64, 
 		if share <= x.share {
 			break
 		}
-		if share -= 2 * f.half * math.Abs(step[x.at]) / curvature; !(share > x.share) {
+		share -= 2 * f.half * math.Abs(step[x.at]) / curvature
+		if !(share > x.share) {
 			return x.share, x.at
 		}
 	}
@@ -156,7 +161,8 @@ const maxSignSweeps = 1000
 type signSweeps[T kernel.Float] struct{}
 
 func (signSweeps[T]) improve(ctx context.Context, p *lasso[T], s kernel.Matrix[T]) error {
-	search, gap := newFeatureSign(p.gram, p.lambda), p.gap(s)
+	search := newFeatureSign(p.gram, p.lambda)
+	gap := p.gap(s)
 	rows := kernel.New[float64](3, s.Cols)
 	code, c, other := rows.Row(0), rows.Row(1), rows.Row(2)
 	for i := range s.Rows {
@@ -180,17 +186,5 @@ func (signSweeps[T]) improve(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 }
 
 func (w signSweeps[T]) solve(ctx context.Context, p *lasso[T], s kernel.Matrix[T], tolerance float64) (bool, error) {
-	for range maxSignSweeps {
-		if err := w.improve(ctx, p, s); err != nil {
-			return false, err
-		}
-		violation := p.violation(s)
-		if !finite(violation) {
-			return false, errLassoOverflow
-		}
-		if violation <= tolerance {
-			return true, nil
-		}
-	}
-	return false, nil
+	return p.converge(s, tolerance, maxSignSweeps, func() error { return w.improve(ctx, p, s) })
 }

@@ -40,8 +40,8 @@ func (g gapSum[T]) of(x samples[T]) []float64 {
 	return g.total
 }
 
-// frozenShifts returns [Model.shifts] for a mean penalty whose gradient with respect to the gap
-// of the training codes is pull.
+// frozenShifts returns [Model.shifts]. A new sample has no gap of its own, so it gets the gradient
+// that the mean penalty had at the end of training. pull is that gradient with respect to the gap.
 func frozenShifts(s Sizes, pull []float64) kernel.Matrix[float64] {
 	shifts := kernel.New[float64](2, len(pull))
 	for d, weight := range gapWeights(s.Source, s.Target) {

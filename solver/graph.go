@@ -39,7 +39,7 @@ func neighborGraph(r *run) (graph, error) {
 // the earlier one wins.
 func nearestGraph[T kernel.Float](ctx context.Context, k int, parts ...kernel.Matrix[T]) (graph, error) {
 	const blockCols = 512
-	x := standardRows(parts)
+	x := standardRows(parts...)
 	halves := make([]float32, x.Rows) // of each row's squared length
 	for i := range halves {
 		halves[i] = float32(kernel.Dot(x.Row(i), x.Row(i)) / 2)
@@ -67,8 +67,17 @@ func nearestGraph[T kernel.Float](ctx context.Context, k int, parts ...kernel.Ma
 
 // standardRows stacks parts, centred and scaled into [−1, 1]. That keeps the order of distances,
 // and keeps float32 from losing them to an offset or to its range.
-func standardRows[T kernel.Float](parts []kernel.Matrix[T]) kernel.Matrix[float32] {
-	n, mean := pooledMean(parts)
+func standardRows[T kernel.Float](parts ...kernel.Matrix[T]) kernel.Matrix[float32] {
+	var n int
+	for _, part := range parts {
+		n += part.Rows
+	}
+	mean := make([]float64, parts[0].Cols)
+	for _, part := range parts {
+		if part.Rows > 0 {
+			kernel.AddScaled(mean, float64(part.Rows)/float64(n), meanRow(part))
+		}
+	}
 	var reach float64
 	for _, part := range parts {
 		for i := range part.Rows {
@@ -79,7 +88,9 @@ func standardRows[T kernel.Float](parts []kernel.Matrix[T]) kernel.Matrix[float3
 			}
 		}
 	}
-	x, scale, at := kernel.New[float32](n, len(mean)), 1/max(reach, 1e-300), 0
+	x := kernel.New[float32](n, len(mean))
+	scale := 1 / max(reach, 1e-300)
+	at := 0
 	for _, part := range parts {
 		for i := range part.Rows {
 			for j, v := range part.Row(i) {
@@ -89,20 +100,6 @@ func standardRows[T kernel.Float](parts []kernel.Matrix[T]) kernel.Matrix[float3
 		}
 	}
 	return x
-}
-
-// pooledMean returns the number and the mean of the rows of all parts.
-func pooledMean[T kernel.Float](parts []kernel.Matrix[T]) (n int, mean []float64) {
-	for _, part := range parts {
-		n += part.Rows
-	}
-	mean = make([]float64, parts[0].Cols)
-	for _, part := range parts {
-		if part.Rows > 0 {
-			kernel.AddScaled(mean, float64(part.Rows)/float64(n), meanRow(part))
-		}
-	}
-	return n, mean
 }
 
 // nearest holds, for each row, the k nearest rows found so far, the nearest first.

@@ -19,13 +19,14 @@ type klEncoder[T kernel.Float] struct {
 
 func newKLEncoder[T kernel.Float](m *Model) (*klEncoder[T], error) {
 	c := newKLCoder[T](m.params)
-	if c.rho = m.rho.Data[0]; c.rho < minRho {
+	c.rho = m.rho.Data[0]
+	if c.rho < minRho {
 		return nil, fmt.Errorf("rho is %v, but must be at least %v", c.rho, minRho)
 	}
 	if err := c.setDictionary(kernel.Clone[T](m.dictionary)); err != nil {
 		return nil, err
 	}
-	e := &klEncoder[T]{coder: c, shifts: kernel.Clone[T](product(m.shifts, c.inverse.N(), m.shifts.Cols))}
+	e := &klEncoder[T]{coder: c, shifts: kernel.Clone[T](kernel.Product(m.shifts.N(), c.inverse.N()))}
 	for d, projection := range m.projections {
 		e.analysers[d].Pack(c.analyser(kernel.Clone[T](projection)).N())
 	}
@@ -57,7 +58,8 @@ func (e *klEncoder[T]) encode(d Domain, x kernel.Matrix[float64]) (codes kernel.
 func (e *klEncoder[T]) encodeBlock(codes kernel.Matrix[float64], d Domain, x kernel.Matrix[T]) (unconverged int, err error) {
 	state := e.coder.coldCodes(x.Rows, 0, codes.Cols)
 	s, w := state.s, state.w
-	base, block, unused := kernel.New[T](x.Rows, codes.Cols), kernel.New[T](x.Rows, codes.Cols), make([]T, codes.Cols)
+	base, block := kernel.New[T](x.Rows, codes.Cols), kernel.New[T](x.Rows, codes.Cols)
+	unusedSum := make([]T, codes.Cols)
 	e.analysers[d].Mul(base, x)
 	open := make([]int, x.Rows) // the sample in each row
 	for i := range open {
@@ -68,7 +70,7 @@ func (e *klEncoder[T]) encodeBlock(codes kernel.Matrix[float64], d Domain, x ker
 	for step := 0; step < codingSteps && len(open) > 0; step++ {
 		e.coder.reflect.Mul(block.Slice(0, len(open)), w.Slice(0, len(open)))
 		for i := len(open) - 1; i >= 0; i-- {
-			residual := relative(stepRow(k, s.Row(i), w.Row(i), block.Row(i), base.Row(i), e.shifts.Row(int(d)), unused))
+			residual := relative(stepRow(k, s.Row(i), w.Row(i), block.Row(i), base.Row(i), e.shifts.Row(int(d)), unusedSum))
 			if !finite(residual) {
 				return 0, errCodesOverflow
 			}
@@ -81,7 +83,8 @@ func (e *klEncoder[T]) encodeBlock(codes kernel.Matrix[float64], d Domain, x ker
 			for _, m := range [...]kernel.Matrix[T]{s, w, base} {
 				copy(m.Row(i), m.Row(last))
 			}
-			open[i], open = open[last], open[:last]
+			open[i] = open[last]
+			open = open[:last]
 		}
 	}
 	for i, sample := range open {

@@ -54,7 +54,8 @@ func (d *Data) LabelFreeScorer(ctx context.Context) (*LabelFreeScorer, error) {
 	if !svd.Factorize(denseOf(directions), mat.SVDThinU) {
 		return nil, errNoAlignment
 	}
-	s.source, s.sourceClasses = new(mat.Dense), kernel.Inner(directions, directions)
+	s.sourceClasses = kernel.Inner(directions, directions)
+	s.source = new(mat.Dense)
 	svd.UTo(s.source)
 	values := svd.Values(nil)
 	for class := range directions.Rows {
@@ -67,8 +68,7 @@ var errNoAlignment = diverged("the class means of the two domains cannot be comp
 
 // Score rates a label for each target training sample, from 0 to 1. It is high when the classes
 // are well-separated parts of the target's neighbour graph and lie to each other as they do in the
-// source, and 0 for labels that are all the same. docs/label-free.md defines it, and measures how
-// well it ranks models.
+// source, and 0 for labels that are all the same.
 func (s *LabelFreeScorer) Score(labels []int) (float64, error) {
 	if s == nil || s.graph == nil {
 		return 0, usererr.Errorf("the scorer has no data; make it with Data.LabelFreeScorer")

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -58,8 +59,9 @@ func solveLagrangeDual(ctx context.Context, b, a, c kernel.Matrix[float64]) erro
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			next, centred := l.newton(point)
-			if point = next; centred {
+			var centred bool
+			point, centred = l.newton(point)
+			if centred {
 				break
 			}
 		}
@@ -116,7 +118,8 @@ func (l *lagrangeDual) newton(p *dualPoint) (next *dualPoint, centred bool) {
 	for range 20 {
 		nu := make([]float64, len(step))
 		kernel.Combine(nu, 1, p.nu, -share, step)
-		if next = l.at(nu); l.merit(next) <= l.merit(p) {
+		next = l.at(nu)
+		if l.merit(next) <= l.merit(p) {
 			return next, gain <= l.barrier*float64(len(nu))/10
 		}
 		share /= 2
@@ -132,7 +135,8 @@ func (l *lagrangeDual) direction(p *dualPoint) (step []float64, gain float64) {
 	if p.factor.InverseTo(&inverse) != nil {
 		return nil, 0
 	}
-	hessian, grad := product(p.b, p.b.T(), atoms), make([]float64, atoms)
+	hessian := kernel.Product(p.b.N(), p.b.T())
+	grad := make([]float64, atoms)
 	equations := newActiveSet(hessian, atoms)
 	for k, v := range p.nu {
 		for j := range hessian.Row(k) {
@@ -144,7 +148,7 @@ func (l *lagrangeDual) direction(p *dualPoint) (step []float64, gain float64) {
 			return nil, 0
 		}
 	}
-	step = append(step, grad...)
+	step = slices.Clone(grad)
 	equations.solve(step)
 	return step, kernel.Dot(step, grad)
 }

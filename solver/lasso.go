@@ -31,10 +31,7 @@ type lassoSolver[T kernel.Float] interface {
 
 // weight returns mᵢ.
 func (p *lasso[T]) weight(i int) float64 {
-	if i < p.sources {
-		return 1 / float64(p.sources)
-	}
-	return -1 / float64(p.c.Rows-p.sources)
+	return gapWeights(p.sources, p.c.Rows-p.sources)[domainOf(i, p.sources)]
 }
 
 // links returns the neighbours of sample i that the graph term draws it to.
@@ -70,14 +67,6 @@ func (p *lasso[T]) penalty(s kernel.Matrix[T]) float64 {
 	return p.lambda*length + p.mu*kernel.Dot(gap, gap) + p.gamma*rough
 }
 
-func sumAbs[T kernel.Float](x []T) float64 {
-	var sum float64
-	for _, v := range x {
-		sum += math.Abs(float64(v))
-	}
-	return sum
-}
-
 // violation says how far s is from the minimum. There the slope of the smooth terms is −λ·sign(s)
 // at a non-zero coefficient and at most λ in size at a zero one. The result is the root mean
 // square, over the samples, of the length of what is left over, as a share of λ. What rounding
@@ -87,7 +76,7 @@ func (p *lasso[T]) violation(s kernel.Matrix[T]) float64 {
 	gram.Pack(kernel.Clone[T](p.gram).N())
 	gap := make([]T, s.Cols)
 	kernel.Convert(gap, p.gap(s))
-	half, block := T(p.lambda/2), kernel.New[T](kernel.BandRows, s.Cols)
+	block := kernel.New[T](kernel.BandRows, s.Cols)
 	var squares float64
 	for lo := 0; lo < s.Rows; lo += block.Rows {
 		hi := min(lo+block.Rows, s.Rows)
@@ -100,7 +89,7 @@ func (p *lasso[T]) violation(s kernel.Matrix[T]) float64 {
 			for _, j := range p.links(i) {
 				kernel.AddScaled(slope, T(-p.gamma), s.Row(int(j)))
 			}
-			squares += leftOver(slope, s.Row(i), half)
+			squares += leftOver(slope, s.Row(i), T(p.lambda/2))
 		}
 	}
 	rounding := 1e-14
@@ -111,6 +100,24 @@ func (p *lasso[T]) violation(s kernel.Matrix[T]) float64 {
 	return max(excess, 0) / math.Sqrt(float64(s.Rows)) / (p.lambda / 2)
 }
 
+// converge calls improve, at most limit times, until the violation of s is within the tolerance.
+// It reports whether it got there.
+func (p *lasso[T]) converge(s kernel.Matrix[T], tolerance float64, limit int, improve func() error) (bool, error) {
+	for range limit {
+		if err := improve(); err != nil {
+			return false, err
+		}
+		violation := p.violation(s)
+		if !finite(violation) {
+			return false, errLassoOverflow
+		}
+		if violation <= tolerance {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // leftOver returns the squared distance of −slope from the subdifferential of weight·‖s‖₁.
 func leftOver[T kernel.Float](slope, s []T, weight T) float64 {
 	var squares float64
@@ -118,7 +125,7 @@ func leftOver[T kernel.Float](slope, s []T, weight T) float64 {
 		var left float64
 		if s[k] == 0 {
 			left = math.Abs(float64(g)) - float64(weight)
-			left = (left + math.Abs(left)) / 2
+			left = (left + math.Abs(left)) / 2 // max(left, 0) without a branch
 		} else {
 			left = float64(g) + math.Copysign(float64(weight), float64(s[k]))
 		}

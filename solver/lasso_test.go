@@ -31,7 +31,7 @@ func readL1Oracle(t *testing.T) (o l1Oracle) {
 func lassoOf[T kernel.Float](x, b kernel.Matrix[float64], sources int, p Params) *lasso[T] {
 	g, _ := nearestGraph(context.Background(), p.Neighbors, x)
 	return &lasso[T]{
-		gram: product(b, b.T(), b.Rows), c: kernel.Clone[T](product(x, b.T(), b.Rows)),
+		gram: kernel.Product(b.N(), b.T()), c: kernel.Clone[T](kernel.Product(x.N(), b.T())),
 		lambda: p.Lambda, mu: p.Mu, gamma: p.Gamma, sources: sources, neighbors: g,
 	}
 }
@@ -54,9 +54,9 @@ func codesBy[T kernel.Float](t rapid.TB, optimizer Optimizer, x, b kernel.Matrix
 // from the definition.
 func l1Loss(x, b, s kernel.Matrix[float64], sources int, p Params) (loss float64, grad kernel.Matrix[float64]) {
 	g, _ := nearestGraph(context.Background(), p.Neighbors, x)
-	residual := product(s, b.N(), b.Cols)
+	residual := kernel.Product(s.N(), b.N())
 	kernel.AddScaled(residual.Data, -1, x.Data)
-	loss, grad = kernel.Inner(residual, residual), product(residual, b.T(), b.Rows)
+	loss, grad = kernel.Inner(residual, residual), kernel.Product(residual.N(), b.T())
 	kernel.Scale(grad.Data, 2)
 	m := func(i int) float64 {
 		if i < sources {
@@ -216,7 +216,7 @@ func TestBoundedDictionaryIsOptimal(t *testing.T) {
 		scale := 1 + kernel.Inner(x, x) + kernel.Inner(s, s)
 		for _, optimizer := range []Optimizer{OptimizerFast, OptimizerPublished} {
 			b := dictionaryBy(t, optimizer, x, s, start)
-			residual, pull := product(s, b.N(), features), kernel.New[float64](atoms, features)
+			residual, pull := kernel.Product(s.N(), b.N()), kernel.New[float64](atoms, features)
 			kernel.Combine(residual.Data, 1, x.Data, -1, residual.Data)
 			new(kernel.Workspace[float64]).Mul(pull, s.T(), residual.N())
 			// By convexity, no dictionary has a loss that is lower by more than twice this.

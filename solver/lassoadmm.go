@@ -26,11 +26,11 @@ type lassoADMM[T kernel.Float] struct {
 	base     kernel.Matrix[T]       // c·(G + ρI)⁻¹
 	rankOne  kernel.Matrix[float64] // ((G + (ρ + μ‖m‖²)I)⁻¹ − (G + ρI)⁻¹)/‖m‖²
 	cGap     []float64              // cᵀm
-	wGap     []float64              // wᵀm
+	wGap     gapSum[T]              // wᵀm, gathered during a step
 	inverse  kernel.Matrix[float64]
 	inverter kernel.Inverter
 	block    kernel.Matrix[T] // of w·step
-	rows     kernel.Matrix[T] // the shift of each Domain, the pull of neighbours, zeros, and a sum of w
+	rows     kernel.Matrix[T] // the shift of each Domain, the pull of neighbours, and zeros
 }
 
 // newLassoADMM returns a solver for samples of this mean squared length. Scaling the samples and
@@ -54,40 +54,18 @@ func (a *lassoADMM[T]) solve(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 	if err := a.prepare(p, s); err != nil {
 		return false, err
 	}
-	for done := 0; done < lassoMaxSteps; done += lassoCheckSteps {
-		if err := a.steps(ctx, p, s, lassoCheckSteps); err != nil {
-			return false, err
-		}
-		violation := p.violation(s)
-		if !finite(violation) {
-			return false, errLassoOverflow
-		}
-		if violation <= tolerance {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// invert sets inverse to (G + ridge·I)⁻¹.
-func (a *lassoADMM[T]) invert(inverse *kernel.Matrix[float64], gram kernel.Matrix[float64], ridge float64) error {
-	inverse.Resize(gram.Rows, gram.Rows)
-	kernel.Copy(*inverse, gram)
-	inverse.AddDiagonal(ridge)
-	if !a.inverter.Invert(*inverse) {
-		return errLassoOverflow
-	}
-	return nil
+	return p.converge(s, tolerance, lassoMaxSteps/lassoCheckSteps, func() error { return a.steps(ctx, p, s, lassoCheckSteps) })
 }
 
 // prepare computes what the steps on p have in common. It keeps w from the last problem.
 func (a *lassoADMM[T]) prepare(p *lasso[T], s kernel.Matrix[T]) error {
-	if err := a.invert(&a.inverse, p.gram, a.rho); err != nil {
-		return err
+	if !invertRidged(&a.inverter, &a.inverse, p.gram, a.rho) {
+		return errLassoOverflow
 	}
 	if a.w.Empty() {
 		a.w, a.base = kernel.Clone[T](s), kernel.New[T](s.Rows, s.Cols)
-		a.block, a.rows = kernel.New[T](kernel.BandRows, s.Cols), kernel.New[T](5, s.Cols)
+		a.block, a.rows = kernel.New[T](kernel.BandRows, s.Cols), kernel.New[T](4, s.Cols)
+		a.wGap = newGapSum[T](s.Cols)
 	}
 	step := kernel.Clone[T](a.inverse)
 	kernel.Scale(step.Data, T(a.rho))
@@ -96,11 +74,12 @@ func (a *lassoADMM[T]) prepare(p *lasso[T], s kernel.Matrix[T]) error {
 	a.step.MulAdd(a.base, T(1/a.rho), p.c)
 
 	a.rows.Zero()
-	a.cGap, a.wGap = p.gap(p.c), p.gap(a.w)
 	if p.mu > 0 {
+		a.cGap = p.gap(p.c)
+		a.wGap.of(split(a.w, p.sources))
 		square := p.weight(0) - p.weight(s.Rows-1) // ‖m‖² = 1/ns + 1/nt
-		if err := a.invert(&a.rankOne, p.gram, a.rho+p.mu*square); err != nil {
-			return err
+		if !invertRidged(&a.inverter, &a.rankOne, p.gram, a.rho+p.mu*square) {
+			return errLassoOverflow
 		}
 		kernel.Combine(a.rankOne.Data, 1/square, a.rankOne.Data, -1/square, a.inverse.Data)
 	}
@@ -123,24 +102,24 @@ func (a *lassoADMM[T]) steps(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 
 // correct sets the shift of each domain to mᵢ·rankOne·(c + ρw)ᵀm.
 func (a *lassoADMM[T]) correct(p *lasso[T]) {
-	kernel.Combine(a.wGap, a.rho, a.wGap, 1, a.cGap)
-	for k := range a.wGap {
-		shift := kernel.Dot(a.rankOne.Row(k), a.wGap)
+	gap := a.wGap.total
+	kernel.Combine(gap, a.rho, gap, 1, a.cGap)
+	for k := range gap {
+		shift := kernel.Dot(a.rankOne.Row(k), gap)
 		a.rows.Row(int(Source))[k] = T(p.weight(0) * shift)
 		a.rows.Row(int(Target))[k] = T(p.weight(p.c.Rows-1) * shift)
 	}
-	clear(a.wGap)
+	clear(gap)
 }
 
 // sweep takes a step on the rows from lo up to hi, which are of domain d.
 func (a *lassoADMM[T]) sweep(p *lasso[T], s kernel.Matrix[T], d Domain, lo, hi int) {
-	shift, pull, zeros, sum := a.rows.Row(int(d)), a.rows.Row(2), a.rows.Row(3), a.rows.Row(4)
+	shift, pull, zeros := a.rows.Row(int(d)), a.rows.Row(2), a.rows.Row(3)
 	spring := p.gamma / a.rho
 	k := kernel.L1{Relax: lassoRelax, Threshold: p.lambda / 2 / a.rho}
 	for ; lo < hi; lo += a.block.Rows {
 		end := min(lo+a.block.Rows, hi)
 		a.step.Mul(a.block.Slice(0, end-lo), a.w.Slice(lo, end))
-		clear(sum)
 		for i := lo; i < end; i++ {
 			links, towards := p.links(i), zeros
 			for _, j := range links {
@@ -148,13 +127,8 @@ func (a *lassoADMM[T]) sweep(p *lasso[T], s kernel.Matrix[T], d Domain, lo, hi i
 				towards = pull
 			}
 			k.Gain = 1 / (1 + spring*float64(len(links)))
-			kernel.StepL1(k, s.Row(i), a.w.Row(i), a.block.Row(i-lo), a.base.Row(i), shift, towards, sum)
+			kernel.StepL1(k, s.Row(i), a.w.Row(i), a.block.Row(i-lo), a.base.Row(i), shift, towards, a.wGap.partial)
 		}
-		if p.mu > 0 {
-			weight := p.weight(lo)
-			for j, v := range sum {
-				a.wGap[j] += weight * float64(v)
-			}
-		}
+		a.wGap.flush(p.weight(lo))
 	}
 }

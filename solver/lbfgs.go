@@ -67,9 +67,11 @@ func (l *lbfgs[T]) minimize(ctx context.Context, f objective[T], x []T) (value f
 		kernel.Combine(s, 1, next, -1, x)
 		kernel.Combine(y, 1, nextGrad, -1, grad)
 		copy(x, next)
-		value, grad, nextGrad = lower, nextGrad, grad
+		value = lower
+		grad, nextGrad = nextGrad, grad
 		if sy := kernel.Dot(s, y); sy > 0 {
-			l.sy[pairs%l.memory], scale = sy, sy/l.weightedSquare(y, direction)
+			l.sy[pairs%l.memory] = sy
+			scale = sy / l.weightedSquare(y, direction)
 			pairs++
 		} else {
 			pairs, scale = 0, 1

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
@@ -16,8 +18,10 @@ type linear struct {
 // absentClass is the intercept of a class that no labelled sample has: its probability is 0.
 const absentClass = -math.MaxFloat32
 
+// newLinear returns a classifier in which every class is absent.
 func newLinear(classes, features int) linear {
-	return linear{kernel.New[float64](classes, features), kernel.New[float64](1, classes)}
+	intercepts := slices.Repeat([]float64{absentClass}, classes)
+	return linear{kernel.New[float64](classes, features), kernel.View(1, classes, intercepts)}
 }
 
 // slots returns the arrays of the classifier.
@@ -45,7 +49,7 @@ func (l linear) scores(dst, sample []float64) {
 
 // softmax turns scores into probabilities, and returns log Σ exp(scores).
 func softmax(scores []float64) float64 {
-	top := scores[argmax(scores)]
+	top := floats.Max(scores)
 	var sum float64
 	for c, s := range scores {
 		scores[c] = 1
@@ -61,16 +65,6 @@ func softmax(scores []float64) float64 {
 	return top + math.Log(sum)
 }
 
-func argmax(x []float64) int {
-	best := 0
-	for i, v := range x {
-		if v > x[best] {
-			best = i
-		}
-	}
-	return best
-}
-
 // predict classifies the rows of x.
 func predict[T kernel.Float](l linear, x kernel.Matrix[T]) (Prediction, error) {
 	return predictionOf(probabilities(l, x))
@@ -83,7 +77,7 @@ func predictionOf(p kernel.Matrix[float64]) (Prediction, error) {
 	}
 	labels := make([]int, p.Rows)
 	for i := range labels {
-		labels[i] = argmax(p.Row(i))
+		labels[i] = floats.MaxIdx(p.Row(i))
 	}
 	return Prediction{Labels: labels, Probabilities: denseOf(p)}, nil
 }
@@ -102,7 +96,8 @@ func fitClassifier[T kernel.Float](r *run, x samples[T]) (linear, bool, error) {
 // labeledRows returns a copy, in precision T, of the samples that have a label, and those labels.
 func labeledRows[T, S kernel.Float](x samples[S], all []int) (rows kernel.Matrix[T], labels []int) {
 	labels = slices.DeleteFunc(slices.Clone(all), func(label int) bool { return label == Unlabeled })
-	rows, at := kernel.New[T](len(labels), x[Source].Cols), 0
+	rows = kernel.New[T](len(labels), x[Source].Cols)
+	at := 0
 	for sample, label := range all {
 		if label != Unlabeled {
 			kernel.Convert(rows.Row(at), x.row(sample))
@@ -160,4 +155,23 @@ func classifierMemory(s Sizes, features int, bytes float64) float64 {
 	n, f, c := float64(s.Source+s.LabeledTarget), float64(features), float64(s.Classes)
 	whitened := min(f, maxWhitened)
 	return bytes*(4*n*f+2*n*c+(2*logisticMemory+8)*c*f) + 32*whitened*whitened + 8*c*float64(s.Source+s.Target)
+}
+
+// presentClasses returns the classes that occur in labels, and the labels as indexes into them.
+func presentClasses(labels []int, classes int) (present, compact []int) {
+	index := make([]int, classes)
+	for _, label := range labels {
+		index[label] = 1
+	}
+	for class, occurs := range index {
+		if occurs == 1 {
+			index[class] = len(present)
+			present = append(present, class)
+		}
+	}
+	compact = make([]int, len(labels))
+	for i, label := range labels {
+		compact[i] = index[label]
+	}
+	return present, compact
 }

@@ -67,9 +67,6 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels
 	}
 
 	fitted := newLinear(classes, x.Cols)
-	for class := range classes {
-		fitted.intercepts.Data[class] = absentClass
-	}
 	for i, class := range present {
 		kernel.Convert(fitted.weights.Row(class), w.Row(i)[:x.Cols])
 		fitted.intercepts.Data[class] = float64(w.Row(i)[x.Cols]) - kernel.Dot(fitted.weights.Row(class), mean)
@@ -109,51 +106,6 @@ func (l *logistic[T]) curvatures(h []float64) {
 			h[i] += p * (1 - p) / float64(l.scores.Rows)
 		}
 	}
-}
-
-// presentClasses returns the classes that occur in labels, and the labels as indexes into them.
-func presentClasses(labels []int, classes int) (present, compact []int) {
-	index := make([]int, classes)
-	for _, label := range labels {
-		index[label] = 1
-	}
-	for class, occurs := range index {
-		if occurs == 1 {
-			index[class] = len(present)
-			present = append(present, class)
-		}
-	}
-	compact = make([]int, len(labels))
-	for i, label := range labels {
-		compact[i] = index[label]
-	}
-	return present, compact
-}
-
-// meanRow returns the mean of the rows of x.
-func meanRow[T kernel.Float](x kernel.Matrix[T]) []float64 {
-	mean := make([]float64, x.Cols)
-	for i := range x.Rows {
-		for j, v := range x.Row(i) {
-			mean[j] += float64(v)
-		}
-	}
-	for j := range mean {
-		mean[j] /= float64(x.Rows)
-	}
-	return mean
-}
-
-// center subtracts the mean row from each row of x, and returns it.
-func center[T kernel.Float](x kernel.Matrix[T]) []float64 {
-	mean := meanRow(x)
-	for i := range x.Rows {
-		row := x.Row(i)
-		for j, m := range mean {
-			row[j] = T(float64(row[j]) - m)
-		}
-	}
-	return mean
 }
 
 func (l *logistic[T]) unknowns(v []T) kernel.Matrix[T] {
@@ -201,11 +153,13 @@ func scoreGradient(scores []float64, label int) float64 {
 	return entropy
 }
 
-// prepare builds the preconditioner. Centring the samples under the weights h parts the weights
-// from the intercept.
+// prepare builds the preconditioner. Centring the samples under the weights h removes the
+// Hessian's terms between the weights and the intercept.
 func (l *logistic[T]) prepare(centred kernel.Matrix[T], h []float64) {
 	total := floats.Sum(h)
-	l.interceptScale, l.middle, l.diagonal = T(1/(l.c*total)), make([]T, centred.Cols), nil
+	l.interceptScale = T(1 / (l.c * total))
+	l.middle = make([]T, centred.Cols)
+	l.diagonal = nil
 	for i, weight := range h {
 		kernel.AddScaled(l.middle, T(weight/total), centred.Row(i))
 	}
@@ -216,8 +170,7 @@ func (l *logistic[T]) prepare(centred kernel.Matrix[T], h []float64) {
 		kernel.Combine(x.Row(i), root, centred.Row(i), -root, l.middle)
 	}
 	if x.Cols <= maxWhitened {
-		gram := kernel.New[T](x.Cols, x.Cols)
-		new(kernel.Workspace[T]).Gram(gram, x.T())
+		gram := kernel.Gram(x.T())
 		m := kernel.Clone[float64](gram)
 		kernel.Scale(m.Data, l.c)
 		for j := range m.Rows {
@@ -231,14 +184,8 @@ func (l *logistic[T]) prepare(centred kernel.Matrix[T], h []float64) {
 			return
 		}
 	}
-	squares := make([]float64, x.Cols)
-	for i := range x.Rows {
-		for j, v := range x.Row(i) {
-			squares[j] += float64(v) * float64(v)
-		}
-	}
 	l.diagonal = make([]T, x.Cols)
-	for j, s := range squares {
+	for j, s := range columnSquares(*x) {
 		l.diagonal[j] = T(1 / (1 + l.c*s))
 	}
 }

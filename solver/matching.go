@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -75,7 +75,7 @@ func matchedLabels(r *run) ([]int, error) {
 		}
 		labels := slices.Clone(r.data.labels[r.data.sizes.Source:])
 		for i, sample := range m.graph.members {
-			labels[sample] = argmax(q.Row(i))
+			labels[sample] = floats.MaxIdx(q.Row(i))
 		}
 		return labels, nil
 	})
@@ -97,9 +97,10 @@ func newMatcher(r *run) (m *matcher, err error) {
 	}
 	m.target = e[Target].points(math.Sqrt)
 	m.setSource(e[Source], r.data.labels, classShares(r.data, r.params.ClassShares))
-	m.affinity, m.weights = kernel.New[float32](m.target.Rows, m.source.Rows), slices.Repeat([]float32{1}, m.source.Rows)
+	m.affinity = kernel.New[float32](m.target.Rows, m.source.Rows)
+	m.weights = slices.Repeat([]float32{1}, m.source.Rows)
 
-	// R starts as the rotation that best keeps the features' own meaning.
+	// R starts as the rotation that comes nearest to leaving each original feature where it is.
 	dim := e[Source].axes.Rows
 	overlap := kernel.New[float32](dim+1, dim+1)
 	m.work.Mul(overlap.Block(0, dim, 0, dim), e[Target].axes.N(), e[Source].axes.T())
@@ -113,6 +114,7 @@ func newMatcher(r *run) (m *matcher, err error) {
 	return m, err
 }
 
+// setSource sorts the source by class, and splits each class's share of the target among its samples.
 func (m *matcher) setSource(e *embedding, labels []int, shares []float64) {
 	byClass := make([][]int, len(shares))
 	for i, sample := range e.members {
@@ -164,15 +166,14 @@ func (m *matcher) round() (q kernel.Matrix[float64], err error) {
 			kernel.Scale(plan.Row(i)[m.starts[class]:m.starts[class+1]], float32(scale))
 		}
 	}
-	partners, cross := product(plan, m.source.N(), m.source.Cols), kernel.New[float32](m.rotation.Rows, m.rotation.Cols)
-	m.work.Mul(cross, m.target.T(), partners.N())
-	m.rotation, err = nearestRotation(cross)
+	partners := kernel.Product(plan.N(), m.source.N())
+	m.rotation, err = nearestRotation(kernel.Product(m.target.T(), partners.N()))
 	return q, err
 }
 
 // transport sets the affinities for R, and moves the weights towards meeting the demand.
 func (m *matcher) transport() {
-	m.work.Mul(m.affinity, product(m.target, m.rotation.N(), m.rotation.Cols).N(), m.source.T())
+	m.work.Mul(m.affinity, kernel.Product(m.target.N(), m.rotation.N()).N(), m.source.T())
 	// ((3 + cos)/4)⁶⁴ is close to exp(16·(cos − 1)), cheaper, and never below 2⁻⁶⁴.
 	for i, cos := range m.affinity.Data {
 		v := 0.75 + cos/4
@@ -197,13 +198,10 @@ func (m *matcher) transport() {
 
 // nearestRotation returns the orthogonal R that maximises ⟨R, m⟩.
 func nearestRotation(m kernel.Matrix[float32]) (kernel.Matrix[float32], error) {
-	var svd mat.SVD
-	if !m.Finite() || !svd.Factorize(denseOf(kernel.Clone[float64](m)), mat.SVDThin) {
+	u, v, ok := singularVectors(kernel.Clone[float64](m))
+	if !ok {
 		return kernel.Matrix[float32]{}, diverged("matching finds no rotation of the target onto the source; set matching_rounds to 0")
 	}
-	var u, v mat.Dense
-	svd.UTo(&u)
-	svd.VTo(&v)
 	rotation := kernel.New[float32](m.Rows, m.Cols)
 	for i := range m.Rows {
 		for j := range m.Cols {

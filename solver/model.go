@@ -21,7 +21,7 @@ type Model struct {
 	// A model leaves empty what it does not have.
 	projections samples[float64]       // P of each domain, d×D
 	dictionary  kernel.Matrix[float64] // an atom in each row, K×d
-	shifts      kernel.Matrix[float64] // 2×K: by Domain, what the frozen mean penalty adds to Bᵀz
+	shifts      kernel.Matrix[float64] // 2×K: by Domain, what the mean penalty, fixed at the end of training, adds to Bᵀz
 	rho         kernel.Matrix[float64] // 1×1: the step size at which the coder ended
 	classifier  linear
 	members     kernel.Matrix[float64] // in place of a classifier: for each class, 1 on its atoms and 0 elsewhere
@@ -77,6 +77,37 @@ func (m *Model) Predict(d Domain, x mat.Matrix) (Prediction, error) {
 	return p, err
 }
 
+// PredictBoth classifies samples of both domains as one batch. That differs from two calls of
+// [Model.Predict] only for a model with [Params.Gamma] above 0, whose graph then spans both.
+func (m *Model) PredictBoth(source, target mat.Matrix) (ofSource, ofTarget Prediction, err error) {
+	if !m.codesTogether() {
+		if ofSource, err = m.Predict(Source, source); err == nil {
+			ofTarget, err = m.Predict(Target, target)
+		}
+		return ofSource, ofTarget, err
+	}
+	var x samples[float64]
+	for d, part := range [2]mat.Matrix{source, target} {
+		if x[d], err = m.input(Domain(d), part); err != nil {
+			return ofSource, ofTarget, err
+		}
+	}
+	var all mat.Dense
+	all.Stack(source, target)
+	codes, unconverged, err := m.encode(Target, &all)
+	if err != nil {
+		return ofSource, ofTarget, err
+	}
+	var both [2]Prediction
+	for d, part := range split(codes, x[Source].Rows) {
+		if both[d], err = predict(m.classifier, part); err != nil {
+			return ofSource, ofTarget, err
+		}
+		both[d].Unconverged = min(unconverged, part.Rows)
+	}
+	return both[Source], both[Target], nil
+}
+
 // Codes returns the codes of the rows of x, which are samples of domain d: what the classifier
 // sees. For a model without a dictionary, that is x.
 func (m *Model) Codes(d Domain, x mat.Matrix) (*mat.Dense, error) {
@@ -110,7 +141,7 @@ func (m *Model) Reconstruct(d Domain, x mat.Matrix) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return denseOf(product(codes, m.dictionary.N(), m.dictionary.Cols)), nil
+	return denseOf(kernel.Product(codes.N(), m.dictionary.N())), nil
 }
 
 // Dictionary returns a copy of the dictionary with an atom in each row, or nil if m has none.
@@ -154,13 +185,3 @@ func (m *Model) prepareEncoder() error {
 	})
 	return m.encoderErr
 }
-
-// product returns a·b, which has the given number of columns, in new storage.
-func product[T kernel.Float](a kernel.Matrix[T], b kernel.Operand[T], cols int) kernel.Matrix[T] {
-	c := kernel.New[T](a.Rows, cols)
-	new(kernel.Workspace[T]).Mul(c, a.N(), b)
-	return c
-}
-
-// denseOf wraps a matrix from kernel.New without copying it.
-func denseOf(m kernel.Matrix[float64]) *mat.Dense { return mat.NewDense(m.Rows, m.Cols, m.Data) }

@@ -47,14 +47,3 @@ func (p *pursuit) code(s, c []float64) {
 		}
 	}
 }
-
-// largest returns the greatest absolute value in x.
-func largest[T kernel.Float](x []T) float64 {
-	var most float64
-	for _, v := range x {
-		if a := math.Abs(float64(v)); a > most {
-			most = a
-		}
-	}
-	return most
-}

@@ -33,8 +33,8 @@ type projector[T kernel.Float] struct {
 	// Buffers.
 	search    lbfgs[T]
 	work      kernel.Workspace[T]
-	start, e  kernel.Matrix[T]
-	pc, n, nc kernel.Matrix[T]
+	start, e  kernel.Matrix[T] // P before the update, and P·Pᵀ − I
+	pc, n, nc kernel.Matrix[T] // P·C, N and N·C
 }
 
 func newProjector[T kernel.Float](r *run, x samples[T], dim int) (*projector[T], error) {
@@ -104,6 +104,7 @@ func (u *projector[T]) halves(p kernel.Matrix[T]) samples[T] {
 	return byDomain(p, u.scatter[Source].Cols)
 }
 
+// rowDrift returns the mean of |‖row‖² − 1| over the rows of both projections.
 func (u *projector[T]) rowDrift(p kernel.Matrix[T]) float64 {
 	var sum float64
 	for _, half := range u.halves(p) {

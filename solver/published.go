@@ -48,15 +48,15 @@ func (t *dsc[T]) publishedUpdate() error {
 // descendDictionary takes a proximal gradient step on ½‖Z − S·B‖² and the term of λB. At a rate of
 // 1 it goes to where the first term is least along the part of its gradient that turns the atoms.
 func descendDictionary[T kernel.Float](b, s, z kernel.Matrix[T], rate, lambdaBasis float64) {
-	residual, grad := product(s, b.N(), b.Cols), kernel.New[T](b.Rows, b.Cols)
+	residual := kernel.Product(s.N(), b.N())
 	kernel.AddScaled(residual.Data, -1, z.Data)
-	new(kernel.Workspace[T]).Mul(grad, s.T(), residual.N())
+	grad := kernel.Product(s.T(), residual.N())
 	if lambdaBasis == 0 {
 		for k := range b.Rows {
 			kernel.AddScaled(grad.Row(k), T(-kernel.Dot(grad.Row(k), b.Row(k))), b.Row(k))
 		}
 	}
-	change := product(s, grad.N(), b.Cols)
+	change := kernel.Product(s.N(), grad.N())
 	step := rate * kernel.Inner(grad, grad) / kernel.Inner(change, change)
 	if !(step > 0) || !finite(step) {
 		return
@@ -75,8 +75,10 @@ func searchDictionary[T kernel.Float](ctx context.Context, b, gram, cross kernel
 	var work kernel.Workspace[T]
 	setAtoms := func(x []T) {
 		copy(b.Data, x)
-		for k := 0; k < b.Rows && lambdaBasis == 0; k++ {
-			setLength(b.Row(k), 1)
+		if lambdaBasis == 0 {
+			for k := range b.Rows {
+				setLength(b.Row(k), 1)
+			}
 		}
 	}
 	loss := func(x, grad []T) float64 {
@@ -97,7 +99,8 @@ func searchDictionary[T kernel.Float](ctx context.Context, b, gram, cross kernel
 		}
 		return value
 	}
-	x, search := slices.Clone(b.Data), lbfgs[T]{memory: projectionMemory, steps: steps}
+	x := slices.Clone(b.Data)
+	search := lbfgs[T]{memory: projectionMemory, steps: steps}
 	_, _, err := search.minimize(ctx, loss, x)
 	setAtoms(x)
 	return err

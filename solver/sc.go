@@ -44,7 +44,7 @@ func trainSCIn[T kernel.Float](r *run) (*Result, error) {
 		return nil, err
 	}
 	if r.options.Resume != nil {
-		err = t.resume()
+		err = loadCheckpoint(r, t.dictionary.Data, t.codes.Data)
 	} else {
 		err = t.learn()
 	}
@@ -59,11 +59,10 @@ func trainSCIn[T kernel.Float](r *run) (*Result, error) {
 		m.shifts = frozenShifts(t.data.sizes, pull)
 	}
 	fit, err := finish(r, m, split(t.codes, t.problem.sources))
-	result := &Result{Fit: fit, Stop: StopIterationLimit}
 	if oscillates(r.steps) {
 		r.limit = StopOscillation
 	}
-	return result, err
+	return &Result{Fit: fit, Stop: StopIterationLimit}, err
 }
 
 func newSC[T kernel.Float](r *run) (*sc[T], error) {
@@ -82,7 +81,7 @@ func newSC[T kernel.Float](r *run) (*sc[T], error) {
 // start sets the first dictionary, and all that only learning needs.
 func (t *sc[T]) start() (err error) {
 	atoms := t.dictionary.Rows
-	t.problem.gram, t.problem.c = kernel.New[float64](atoms, atoms), kernel.New[T](t.codes.Rows, atoms)
+	t.problem.c = kernel.New[T](t.codes.Rows, atoms)
 	t.gram, t.cross = kernel.New[T](atoms, atoms), kernel.New[T](atoms, t.dictionary.Cols)
 	t.square = kernel.Inner(t.x[Source], t.x[Source]) + kernel.Inner(t.x[Target], t.x[Target])
 	if !finite(t.square) {
@@ -100,44 +99,24 @@ func (t *sc[T]) start() (err error) {
 	return err
 }
 
-// setDictionary poses the problem of the codes for the dictionary as it stands.
+// setDictionary brings the lasso problem up to date with the dictionary.
 func (t *sc[T]) setDictionary() {
-	gramOf(t.problem.gram, t.dictionary)
+	// In float64, so that rounding leaves the matrix semidefinite.
+	t.problem.gram = kernel.Gram(kernel.Clone[float64](t.dictionary).N())
 	for d, c := range split(t.problem.c, t.problem.sources) {
 		t.work.Mul(c, t.x[d].N(), t.dictionary.T())
 	}
 }
 
-// gramOf sets gram to b·bᵀ, computed in float64 so that rounding leaves it semidefinite.
-func gramOf[T kernel.Float](gram kernel.Matrix[float64], b kernel.Matrix[T]) {
-	new(kernel.Workspace[float64]).Gram(gram, kernel.Clone[float64](b).N())
-}
-
+// learn runs all rounds from the start.
 func (t *sc[T]) learn() error {
 	if err := t.start(); err != nil {
 		return err
 	}
-	for round := 1; round <= t.params.Iterations; round++ {
-		loss, err := t.round(roundPhase(t.params, round))
-		if err == nil && round == t.params.Iterations {
-			err = t.recode()
-		}
-		if err == nil {
-			err = t.step(roundPhase(t.params, round), loss, preview(t.run, split(t.codes, t.problem.sources)))
-		}
-		if err != nil {
-			return err
-		}
+	if err := t.runRounds(t.round, t.recode, preview(t.run, split(t.codes, t.problem.sources))); err != nil {
+		return err
 	}
-	return saveCheckpoint(t.run, nil, t.dictionary, t.codes)
-}
-
-func (t *sc[T]) resume() error {
-	err := loadCheckpoint(t.run, nil, t.dictionary, t.codes)
-	for i := range t.steps {
-		t.steps[i].Phase = roundPhase(t.params, i+1)
-	}
-	return err
+	return saveCheckpoint(t.run, t.dictionary.Data, t.codes.Data)
 }
 
 // round updates the codes and the dictionary, and returns the loss after that.
@@ -185,8 +164,8 @@ func (t *sc[T]) updateDictionary() error {
 	return err
 }
 
-// recode solves for the codes that the classifier is fitted on. They are posed the problem that
-// new samples will be: without labels, and under a graph term without the mean penalty.
+// recode solves for the codes that the classifier is fitted on. To match the codes of new
+// samples, they get no labels and, if there is a graph term, no mean penalty.
 func (t *sc[T]) recode() error {
 	if t.params.Gamma > 0 {
 		t.problem.mu = 0

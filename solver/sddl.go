@@ -118,10 +118,8 @@ func newSDDL(r *run) (*sddl, error) {
 	}
 	for d, p := range byDomain(start, s.SourceFeatures) {
 		t.model.projections[d] = kernel.Clone[float64](p)
-		scatter := kernel.New[float64](p.Cols, p.Cols)
-		t.work.Gram(scatter, t.x[d].T())
 		t.projectors[d] = stiefel{weight: 1 + r.params.InClass - r.params.LambdaRetain, linear: kernel.New[float64](dim, p.Cols)}
-		t.projectors[d].scatter.Pack(scatter.N())
+		t.projectors[d].scatter.Pack(kernel.Gram(t.x[d].T()).N())
 	}
 	t.project()
 	if s.SourceFeatures != s.TargetFeatures {
@@ -148,13 +146,10 @@ func (t *sddl) alignTarget() {
 		}
 	}
 	cross.AddDiagonal(1e-6 * largest(cross.Data)) // directions that no class decides turn least
-	var svd mat.SVD
-	if !cross.Finite() || !svd.Factorize(denseOf(cross), mat.SVDThin) {
+	u, v, ok := singularVectors(cross)
+	if !ok {
 		return
 	}
-	var u, v mat.Dense
-	svd.UTo(&u)
-	svd.VTo(&v)
 	p := denseOf(t.model.projections[Target])
 	p.Product(&u, v.T(), mat.DenseCopyOf(p))
 	t.project()
@@ -178,7 +173,8 @@ func (t *sddl) dealAtoms(atoms int) {
 	}
 	for c, class := range present {
 		lo, hi := c*atoms/len(present), (c+1)*atoms/len(present)
-		seedDictionary(m.dictionary.Slice(lo, hi), rng, len(byClass[c]), func(dst []float64, i int) { copy(dst, t.z.Row(byClass[c][i])) })
+		sample := func(dst []float64, i int) { copy(dst, t.z.Row(byClass[c][i])) }
+		seedDictionary(m.dictionary.Slice(lo, hi), rng, len(byClass[c]), sample)
 		for k := lo; k < hi; k++ {
 			m.members.Row(class)[k] = 1
 		}
@@ -202,8 +198,8 @@ func (t *sddl) round() (float64, error) {
 	t.work.Mul(t.cross, weighted.T(), t.z.N())
 	t.dictionaryStep.update(b, t.gram, t.cross, penalisedLength(0))
 
-	loss := kernel.Inner(product(t.gram, b.N(), b.Cols), b)
-	for d, goal := range split(product(weighted, b.N(), b.Cols), t.x[Source].Rows) {
+	loss := kernel.Inner(kernel.Product(t.gram.N(), b.N()), b)
+	for d, goal := range split(kernel.Product(weighted.N(), b.N()), t.x[Source].Rows) {
 		projector := &t.projectors[d]
 		t.work.Mul(projector.linear, goal.T(), t.x[d].N())
 		value, err := projector.minimize(t.ctx, t.model.projections[d], sddlProjectionSteps)
@@ -218,14 +214,14 @@ func (t *sddl) round() (float64, error) {
 
 // project returns the rows of x, samples of domain d, under that domain's projection.
 func (m *Model) project(d Domain, x kernel.Matrix[float64]) kernel.Matrix[float64] {
-	return product(x, m.projections[d].T(), m.projections[d].Rows)
+	return kernel.Product(x.N(), m.projections[d].T())
 }
 
 // pursue returns the codes that matching pursuit gives the rows of z.
 func (m *Model) pursue(z kernel.Matrix[float64]) kernel.Matrix[float64] {
-	atoms := m.dictionary.Rows
-	p := newPursuit(product(m.dictionary, m.dictionary.T(), atoms), m.params.Sparsity)
-	codes, c := product(z, m.dictionary.T(), atoms), make([]float64, atoms)
+	p := newPursuit(kernel.Product(m.dictionary.N(), m.dictionary.T()), m.params.Sparsity)
+	codes := kernel.Product(z.N(), m.dictionary.T()) // each row holds the correlations until it is coded
+	c := make([]float64, codes.Cols)
 	for i := range codes.Rows {
 		copy(c, codes.Row(i))
 		p.code(codes.Row(i), c)
@@ -243,12 +239,17 @@ func sddlEncoder(m *Model) (encoder, error) {
 // nearest to its projection. A class's probability is in inverse proportion to that squared
 // distance, and 0 if it has no atoms.
 func (m *Model) nearestClass(d Domain, x, codes kernel.Matrix[float64]) (Prediction, error) {
-	z, p := m.project(d, x), kernel.New[float64](x.Rows, m.classes)
+	z := m.project(d, x)
+	p := kernel.New[float64](x.Rows, m.classes)
 	residual := make([]float64, z.Cols)
 	for class := range m.classes {
 		members := m.members.Row(class)
 		absent := largest(members) == 0
 		for i := range z.Rows {
+			if absent {
+				p.Row(i)[class] = math.Inf(-1)
+				continue
+			}
 			copy(residual, z.Row(i))
 			for k, s := range codes.Row(i) {
 				if s != 0 && members[k] != 0 {
@@ -256,9 +257,6 @@ func (m *Model) nearestClass(d Domain, x, codes kernel.Matrix[float64]) (Predict
 				}
 			}
 			p.Row(i)[class] = -math.Log(kernel.Dot(residual, residual) + math.SmallestNonzeroFloat64)
-			if absent {
-				p.Row(i)[class] = math.Inf(-1)
-			}
 		}
 	}
 	for i := range p.Rows {

@@ -26,7 +26,7 @@ func TestSDDLJoinsDomainsOfDifferentDimension(t *testing.T) {
 	}
 	m := result.Model
 	for _, p := range m.projections {
-		gram := product(p, p.T(), p.Rows)
+		gram := kernel.Product(p.N(), p.T())
 		gram.AddDiagonal(-1)
 		assertClose(t, "P·Pᵀ − I", gram, kernel.New[float64](5, 5), 1e-12)
 	}
@@ -59,7 +59,7 @@ func TestSDDLRoundReportsItsLoss(t *testing.T) {
 			}
 			kernel.AddScaled(part, code, s.model.dictionary.Row(k))
 		}
-		lost := product(s.z.Slice(i, i+1), projection.N(), projection.Cols).Data
+		lost := kernel.Product(s.z.Slice(i, i+1).N(), projection.N()).Data
 		kernel.AddScaled(lost, -1, s.x.row(i))
 		kernel.AddScaled(in, -1, z)
 		want += p.InClass*square(in) + p.OutClass*square(out) + p.LambdaRetain*square(lost)

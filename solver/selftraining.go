@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
@@ -20,9 +22,10 @@ const (
 // fits a logistic classifier to the labels so far, and replaces the pseudo-labels with its
 // predictions, smoothed over the target's graph.
 //
-// Without matching the first predictions are biased and often wrong, so they are bent to the
-// expected class shares, and only the most confident of each class are kept. Both restraints fade,
-// and the last round labels every sample. After matching they would only discard what it found.
+// Without matching the first predictions are biased and often wrong, so they are reweighted to
+// the expected class shares, and only the most confident of each class are kept. Both corrections
+// weaken with each round, and the last labels every sample. After matching they are skipped, since
+// they would discard what it found.
 func pseudoLabel[T kernel.Float](r *run, x samples[T]) error {
 	p, s := r.params, r.data.sizes
 	if r.pseudoLabeled || p.MatchingRounds == 0 && p.SelfTrainingRounds == 0 {
@@ -45,7 +48,8 @@ func pseudoLabel[T kernel.Float](r *run, x samples[T]) error {
 		kept := 1.0
 		if p.MatchingRounds == 0 {
 			kept = float64(round+1) / float64(p.SelfTrainingRounds)
-			bendToShares(q, classShares(r.data, p.ClassShares), 1-float64(round)/float64(max(1, p.SelfTrainingRounds-1)))
+			strength := 1 - float64(round)/float64(max(1, p.SelfTrainingRounds-1))
+			bendToShares(q, classShares(r.data, p.ClassShares), strength)
 		}
 		keepConfident(target, q, known, kept)
 	}
@@ -88,17 +92,6 @@ func classShares(d *Data, kind Shares) []float64 {
 	return shares
 }
 
-// normalize scales p to a sum of 1, unless it has next to no mass.
-func normalize(p []float64) {
-	var sum float64
-	for _, v := range p {
-		sum += v
-	}
-	if sum > 1e-300 {
-		kernel.Scale(p, 1/sum)
-	}
-}
-
 // bendToShares reweights the classes of the probabilities q so that their means approach shares, by
 // Sinkhorn's iteration with a relaxed constraint (Chizat et al. 2018). A strength of 1 meets the
 // shares, and 0 leaves q as it is.
@@ -128,7 +121,7 @@ func keepConfident(labels []int, q kernel.Matrix[float64], known []int, share fl
 	byClass := make([][]int, q.Cols)
 	for i, label := range known {
 		if label == Unlabeled {
-			class := argmax(q.Row(i))
+			class := floats.MaxIdx(q.Row(i))
 			byClass[class] = append(byClass[class], i)
 		}
 	}

@@ -141,7 +141,7 @@ func TestRotationIsStationaryByDifferences(t *testing.T) {
 		first := slices.Clone(rotation.Row(i))
 		kernel.Combine(rotation.Row(i), math.Cos(angle), first, math.Sin(angle), rotation.Row(j))
 		kernel.Combine(rotation.Row(j), -math.Sin(angle), first, math.Cos(angle), rotation.Row(j))
-		return kernel.Inner(plan, product(product(b, rotation.N(), a.Cols), a.T(), a.Rows)) / float64(b.Rows)
+		return kernel.Inner(plan, kernel.Product(kernel.Product(b.N(), rotation.N()).N(), a.T())) / float64(b.Rows)
 	}
 	const h = 1e-2
 	for i := range a.Cols {
@@ -185,7 +185,7 @@ func TestLeadingAxesMatchTheExactOnes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	axes, err := leadingAxes(t.Context(), standardRows([]kernel.Matrix[float64]{x}), 10)
+	axes, err := leadingAxes(t.Context(), standardRows(x), 10)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,10 +29,8 @@ func momentsOf[T kernel.Float](r *run, x samples[T]) (*moments[T], error) {
 	return cached(r, key{kernel.Single[T]()}, func() (*moments[T], error) {
 		m := &moments[T]{gap: append(meanRow(x[Source]), meanRow(x[Target])...)}
 		kernel.Scale(m.gap[x[Source].Cols:], -1)
-		var work kernel.Workspace[T]
 		for _, d := range domains {
-			m.scatter[d] = kernel.New[T](x[d].Cols, x[d].Cols)
-			work.Gram(m.scatter[d], x[d].T())
+			m.scatter[d] = kernel.Gram(x[d].T())
 		}
 		return m, nil
 	})
@@ -53,26 +51,25 @@ func graphScatter[T kernel.Float](r *run, x samples[T]) (kernel.Matrix[T], error
 		scatter := kernel.New[T](ds+x[Target].Cols, ds+x[Target].Cols)
 		rows := split(scatter, ds)
 		top, bottom := byDomain(rows[Source], ds), byDomain(rows[Target], ds)
-		addGraphBlock(top[Source], r.data.sizes, g, x, Source, Source)
-		addGraphBlock(bottom[Source], r.data.sizes, g, x, Target, Source)
-		addGraphBlock(bottom[Target], r.data.sizes, g, x, Target, Target)
+		addGraphBlock(top[Source], g, x, Source, Source)
+		addGraphBlock(bottom[Source], g, x, Target, Source)
+		addGraphBlock(bottom[Target], g, x, Target, Target)
 		kernel.Transpose(top[Target], bottom[Source])
 		return scatter, nil
 	})
 }
 
 // addGraphBlock adds to dst the block of XᵀLX in the rows of domain a and the columns of domain b.
-func addGraphBlock[T kernel.Float](dst kernel.Matrix[T], s Sizes, g graph, x samples[T], a, b Domain) {
+func addGraphBlock[T kernel.Float](dst kernel.Matrix[T], g graph, x samples[T], a, b Domain) {
 	const blockRows = 256
 	var work kernel.Workspace[T]
 	var block kernel.Matrix[T]
-	first, _ := s.span(a)
-	offset, _ := s.span(b)
+	first := [2]int{Source: 0, Target: x[Source].Rows} // where each domain starts in the graph
 	for lo := 0; lo < x[a].Rows; lo += blockRows {
 		hi := min(lo+blockRows, x[a].Rows)
 		block.Resize(hi-lo, x[b].Cols)
 		for i := lo; i < hi; i++ {
-			laplacianRow(block.Row(i-lo), g, first+i, x[b], offset)
+			laplacianRow(block.Row(i-lo), g, first[a]+i, x[b], first[b])
 		}
 		work.MulAdd(dst, 1, x[a].Slice(lo, hi).T(), block.N())
 	}
@@ -113,22 +110,13 @@ func startingProjection[T kernel.Float](r *run, dim int) (kernel.Matrix[T], erro
 // principalAxes returns the principal axes of the stacked parts in rows, by falling variance.
 // Each points the way the samples are skewed, so that like domains get like axes.
 func principalAxes(parts ...kernel.Matrix[float64]) (kernel.Matrix[float64], error) {
-	x := standardRows(parts)
-	var work kernel.Workspace[float32]
-	scatter := kernel.New[float32](x.Cols, x.Cols)
-	work.Gram(scatter, x.T())
-	var eigen mat.EigenSym
-	if !scatter.Finite() || !eigen.Factorize(mat.NewSymDense(x.Cols, kernel.Clone[float64](scatter).Data), true) {
-		return kernel.Matrix[float64]{}, diverged("the principal axes of the samples cannot be found; scale the features down")
+	x := standardRows(parts...)
+	axes, err := scatterEigenvectors(x)
+	if err != nil {
+		return axes, err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	axes := kernel.New[float64](x.Cols, x.Cols)
-	for i := range axes.Rows {
-		mat.Col(axes.Row(i), axes.Rows-1-i, &vectors)
-	}
-
-	scores, skews := product(x, kernel.Clone[float32](axes).T(), axes.Rows), make([]float64, axes.Rows)
+	scores := kernel.Product(x.N(), kernel.Clone[float32](axes).T())
+	skews := make([]float64, axes.Rows)
 	for i := range scores.Rows {
 		for j, v := range scores.Row(i) {
 			skews[j] += float64(v * v * v)
@@ -138,6 +126,22 @@ func principalAxes(parts ...kernel.Matrix[float64]) (kernel.Matrix[float64], err
 		if skew < 0 {
 			kernel.Scale(axes.Row(j), -1)
 		}
+	}
+	return axes, nil
+}
+
+// scatterEigenvectors returns the eigenvectors of xᵀx in rows, by falling eigenvalue.
+func scatterEigenvectors(x kernel.Matrix[float32]) (kernel.Matrix[float64], error) {
+	scatter := kernel.Gram(x.T())
+	var eigen mat.EigenSym
+	if !scatter.Finite() || !eigen.Factorize(mat.NewSymDense(x.Cols, kernel.Clone[float64](scatter).Data), true) {
+		return kernel.Matrix[float64]{}, diverged("the principal axes of the samples cannot be found; scale the features down")
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	axes := kernel.New[float64](x.Cols, x.Cols)
+	for i := range axes.Rows {
+		mat.Col(axes.Row(i), axes.Rows-1-i, &vectors)
 	}
 	return axes, nil
 }

@@ -26,7 +26,7 @@ func (s *stiefel) slope(p, grad kernel.Matrix[float64]) float64 {
 	s.scatter.Mul(grad, p)
 	value := s.weight*kernel.Inner(grad, p) - 2*kernel.Inner(s.linear, p)
 	kernel.Combine(grad.Data, s.weight, grad.Data, -1, s.linear.Data)
-	normal := product(grad, p.T(), p.Rows)
+	normal := kernel.Product(grad.N(), p.T())
 	s.work.MulAdd(grad, -0.5, normal.N(), p.N())
 	s.work.MulAdd(grad, -0.5, normal.T(), p.N())
 	return value
@@ -36,7 +36,8 @@ func (s *stiefel) slope(p, grad kernel.Matrix[float64]) float64 {
 func (s *stiefel) minimize(ctx context.Context, p kernel.Matrix[float64], steps int) (float64, error) {
 	const halvings = 30
 	grad, next, nextGrad := kernel.Clone[float64](p), kernel.Clone[float64](p), kernel.Clone[float64](p)
-	value, length := s.slope(p, grad), math.Inf(1)
+	value := s.slope(p, grad)
+	length := math.Inf(1)
 	for range steps {
 		steepness := norm(grad.Data)
 		if err := ctx.Err(); err != nil || !(steepness > 0) {
@@ -47,7 +48,8 @@ func (s *stiefel) minimize(ctx context.Context, p kernel.Matrix[float64], steps 
 		for range halvings {
 			kernel.Combine(next.Data, 1, p.Data, -length, grad.Data)
 			retract(next)
-			if lower = s.slope(next, nextGrad); lower <= value-1e-4*length*steepness*steepness {
+			lower = s.slope(next, nextGrad)
+			if lower <= value-1e-4*length*steepness*steepness {
 				break
 			}
 			length /= 2
@@ -59,7 +61,8 @@ func (s *stiefel) minimize(ctx context.Context, p kernel.Matrix[float64], steps 
 		kernel.AddScaled(grad.Data, -1, nextGrad.Data)
 		length = kernel.Inner(p, p) / math.Abs(kernel.Inner(p, grad))
 		kernel.Copy(p, next)
-		value, grad, nextGrad = lower, nextGrad, grad
+		value = lower
+		grad, nextGrad = nextGrad, grad
 	}
 	return value, nil
 }

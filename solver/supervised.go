@@ -10,7 +10,7 @@ const (
 	// projectionRate is the step of the projections, as a share of the dictionary's.
 	projectionRate = 0.1
 
-	// maxStep is the longest step of an array, in multiples of its own norm, that is not taken for divergence.
+	// Training has diverged when a step is over maxStep times as long as the array that it changes.
 	maxStep = 10
 )
 
@@ -38,22 +38,27 @@ func newTuner[T kernel.Float](t *dsc[T]) *tuner[T] {
 	}
 }
 
+// batchCount returns the batches in an epoch. Each has samples of both domains.
 func batchCount(s Sizes, p Params) int {
 	return max(1, min(int(math.Round(float64(s.Source)/float64(p.BatchSize))), s.Target))
 }
 
 // supervised runs the epochs, from the fit that the unsupervised phase ended with.
 func (t *dsc[T]) supervised(fit Fit) (Fit, error) {
-	u, rng, s := newTuner(t), t.random(Supervised), t.data.sizes
+	u := newTuner(t)
+	rng := t.random(Supervised)
+	s := t.data.sizes
 	batches := batchCount(s, t.params)
 	for epoch := range t.params.Epochs {
 		sources, targets := rng.Perm(s.Source), rng.Perm(s.Target)
 		var loss float64
 		for b := range batches {
-			u.load(sources[b*s.Source/batches:(b+1)*s.Source/batches], targets[b*s.Target/batches:(b+1)*s.Target/batches])
+			part := func(order []int) []int { return order[b*len(order)/batches : (b+1)*len(order)/batches] }
+			u.load(part(sources), part(targets))
 			entropy, err := u.gradient(fit.Model.classifier)
 			if err == nil {
-				err = u.descend(t.params.LearningRate / (t.params.LearningRateDecay*float64(epoch*batches+b) + 1))
+				rate := t.params.LearningRate / (t.params.LearningRateDecay*float64(epoch*batches+b) + 1)
+				err = u.descend(rate)
 			}
 			if err != nil {
 				return Fit{}, err
@@ -66,7 +71,7 @@ func (t *dsc[T]) supervised(fit Fit) (Fit, error) {
 		}
 		if err == nil {
 			err = t.step(Supervised, loss, func() (Prediction, error) {
-				return predict(fit.Model.classifier, split(t.codes.s, s.Source)[Target])
+				return predict(fit.Model.classifier, t.codes.byDomain()[Target])
 			})
 		}
 		if err != nil {
@@ -106,7 +111,7 @@ func (u *tuner[T]) gradient(classifier linear) (float64, error) {
 			u.work.Mul(z[d], u.batchX[d].N(), p.T())
 		}
 	}
-	// With this μ a sample feels about the pull that it does among all samples.
+	// Scaling μ with the batch keeps the mean penalty's gradient on one sample about as it is among all.
 	mu := u.params.Mu * float64(u.batch.sources) / float64(u.codes.sources)
 	coded, err := u.solveCodes(&u.batch, z, samples[T]{}, mu, false)
 	if err != nil {

@@ -34,9 +34,9 @@ type svm struct {
 	weights kernel.Matrix[float64] // (w, b/bias) on the centred samples, likewise
 
 	x        kernel.Matrix[float64] // the centred samples, each followed by bias
-	bias     float64
-	size     float64 // the mean squared length of a row of x
-	rounding float64 // the error that float64 may leave in a margin
+	bias     float64                // the constant feature that carries the intercept
+	size     float64                // the mean squared length of a row of x
+	rounding float64                // the error that float64 may leave in a margin
 
 	hinge  float64 // the sum of the hinge losses of the last fit
 	newton svmNewton
@@ -48,6 +48,7 @@ func newSVM(labels []int, classes, features int, c float64) *svm {
 	m.duals = kernel.New[float64](len(m.present), len(labels))
 	m.weights = kernel.New[float64](len(m.present), features+1)
 	m.x = kernel.New[float64](len(labels), features+1)
+	m.newton = newSVMNewton(m.x, c)
 	return m
 }
 
@@ -69,6 +70,7 @@ func (m *svm) sign(k, i int) float64 {
 	return -1
 }
 
+// fit centres the samples in place, fits every present class, and reports whether all converged.
 func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linear, converged bool, err error) {
 	features := m.x.Cols - 1
 	mean := center(m.samples())
@@ -81,16 +83,15 @@ func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linear, conver
 	if !finite(m.rounding) {
 		return linear{}, false, diverged("the classifier's loss overflows; scale the features down or change classifier_c")
 	}
-	// A small C leaves margins that hardly differ.
+	// With a small C the margins hardly differ, so the tolerance shrinks, as far as rounding allows.
 	tolerance = max(tolerance*min(1, 1e-3+m.c*spread), min(10*m.rounding, 1e-3))
 	for i := range m.x.Rows {
 		m.x.Row(i)[features] = m.bias
 	}
 
-	fitted, converged, m.hinge = newLinear(m.classes, features), true, 0
-	for class := range m.classes {
-		fitted.intercepts.Data[class] = absentClass
-	}
+	fitted = newLinear(m.classes, features)
+	converged = true
+	m.hinge = 0
 	for k, class := range m.present {
 		ok, err := m.separate(ctx, k, tolerance)
 		if err != nil {
@@ -143,19 +144,24 @@ type svmNewton struct {
 
 	y, slack, change []float64 // yᵢ, 1 − marginᵢ, and how the margin moves along the direction
 	grad, direction  []float64
-	vectors          [2]kernel.Matrix[float64] // behind the five slices above
 
 	near     kernel.Matrix[float64] // the samples that have curvature
 	cholesky activeSet
 	work     kernel.Workspace[float64]
 }
 
+func newSVMNewton(x kernel.Matrix[float64], c float64) svmNewton {
+	return svmNewton{
+		c: c, x: x,
+		y: make([]float64, x.Rows), slack: make([]float64, x.Rows), change: make([]float64, x.Rows),
+		grad: make([]float64, x.Cols), direction: make([]float64, x.Cols),
+	}
+}
+
+// start turns to the k-th present class of m, whose weights and duals it will change in place.
 func (n *svmNewton) start(m *svm, k int) {
-	n.c, n.bias, n.x, n.w, n.alpha = m.c, m.bias, m.x, m.weights.Row(k), m.duals.Row(k)
-	n.vectors[0].Resize(3, m.x.Rows)
-	n.vectors[1].Resize(2, m.x.Cols)
-	n.y, n.slack, n.change = n.vectors[0].Row(0), n.vectors[0].Row(1), n.vectors[0].Row(2)
-	n.grad, n.direction = n.vectors[1].Row(0), n.vectors[1].Row(1)
+	n.bias = m.bias
+	n.w, n.alpha = m.weights.Row(k), m.duals.Row(k)
 	n.anchor = n.w[len(n.w)-1]
 	for i := range n.y {
 		n.y[i] = m.sign(k, i)
@@ -211,7 +217,8 @@ func (n *svmNewton) minimize(ctx context.Context, tolerance float64) (bool, erro
 // staysQuadratic reports whether a full step leaves every sample on its piece of the loss.
 func (n *svmNewton) staysQuadratic() bool {
 	for i := range n.alpha {
-		if from, to := n.dual(i, 0), n.dual(i, 1); (from == 0) != (to == 0) || (from == n.c) != (to == n.c) {
+		from, to := n.dual(i, 0), n.dual(i, 1)
+		if (from == 0) != (to == 0) || (from == n.c) != (to == n.c) {
 			return false
 		}
 	}
@@ -303,7 +310,8 @@ func (n *svmNewton) lineSearch() float64 {
 		} else {
 			hi = t
 		}
-		if t = next; !(lo < t && t < hi) {
+		t = next
+		if !(lo < t && t < hi) {
 			t = (lo + hi) / 2
 		}
 	}

@@ -29,7 +29,7 @@ func targetGraphOf(r *run, limit int) (*targetGraph, error) {
 	return cached(r, key{n}, func() (*targetGraph, error) {
 		if min(n-1, x.Cols) <= graphDim { // the components would hold all there is
 			members, rows := subsetOf(x, limit)
-			return newTargetGraph(r.ctx, members, onSphere(standardRows([]kernel.Matrix[float64]{rows})), r.data.sizes.Classes)
+			return newTargetGraph(r.ctx, members, onSphere(standardRows(rows)), r.data.sizes.Classes)
 		}
 		e, err := embeddingOf(r, Target, limit)
 		if err != nil {
@@ -56,7 +56,7 @@ func newTargetGraph(ctx context.Context, members []int, points kernel.Matrix[flo
 // beside the distances from its two ends to their k-th neighbours.
 func (g *targetGraph) weigh(points kernel.Matrix[float32], k int) {
 	g.weights = make([][]float64, points.Rows)
-	reach := make([]float64, points.Rows)
+	reach := make([]float64, points.Rows) // each sample's distance to its k-th neighbour
 	var sorted []float64
 	for i, neighbors := range g.neighbors {
 		g.weights[i] = make([]float64, len(neighbors))

@@ -9,6 +9,7 @@ package solver
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -166,9 +167,7 @@ var ErrCheckpoint = errors.New("unusable checkpoint")
 // random returns the generator of a phase. Each has its own, so a checkpoint needs none.
 func (r *run) random(phase Phase) *rand.Rand {
 	var key [32]byte
-	for i := range 8 {
-		key[i] = byte(r.options.Seed >> (8 * i))
-	}
+	binary.LittleEndian.PutUint64(key[:], uint64(r.options.Seed))
 	copy(key[8:], phase)
 	return rand.New(rand.NewChaCha8(key))
 }
@@ -181,9 +180,29 @@ func (r *run) step(phase Phase, loss float64, predict func() (Prediction, error)
 	}
 	r.steps = append(r.steps, s)
 	if r.options.Progress != nil {
-		if err := r.options.Progress(Progress{Step: s, Total: r.params.Iterations + r.params.Epochs, Predict: predict}); err != nil {
+		progress := Progress{Step: s, Total: r.params.Iterations + r.params.Epochs, Predict: predict}
+		if err := r.options.Progress(progress); err != nil {
 			return err
 		}
 	}
 	return r.ctx.Err()
+}
+
+// runRounds runs and records the rounds of a dictionary model. A round only improves the codes,
+// so the last one is followed by solveCodes.
+func (r *run) runRounds(round func(Phase) (float64, error), solveCodes func() error, predict func() (Prediction, error)) error {
+	for number := 1; number <= r.params.Iterations; number++ {
+		phase := roundPhase(r.params, number)
+		loss, err := round(phase)
+		if err == nil && number == r.params.Iterations {
+			err = solveCodes()
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.step(phase, loss, predict); err != nil {
+			return err
+		}
+	}
+	return nil
 }
