@@ -31,22 +31,22 @@ type adjoint[T kernel.Float] struct {
 	tolerance float64
 
 	// Buffers.
-	gram         kernel.Packed[T]
-	work         kernel.Workspace[T]
-	gap          gapSum[T]
-	curvature    kernel.Matrix[T] // λ/S
-	inverse, y   kernel.Matrix[T] // D⁻¹ and y of each row
-	v, d, hd, vb kernel.Matrix[T] // V, the search direction, H times that, and V·B
-	u, row, pull []T
-	coupling     kernel.Matrix[float64]
-	square       kernel.Matrix[T]
-	inverter     kernel.Inverter
+	gram            kernel.Packed[T]
+	work            kernel.Workspace[T]
+	gap             gapSum[T]
+	curvature       kernel.Matrix[T] // λ/S
+	inverse, y      kernel.Matrix[T] // D⁻¹ and y of each row
+	v, d, hd, vb    kernel.Matrix[T] // V, the search direction, H times that, and V·B
+	u, row, coupled []T
+	coupling        kernel.Matrix[float64]
+	square          kernel.Matrix[T]
+	inverter        kernel.Inverter
 }
 
 // solve sets a.v to V, and overwrites g.
 func (a *adjoint[T]) solve(ctx context.Context, c *klCoder[T], codes *klCodes[T], mu float64, g kernel.Matrix[T]) (converged bool, err error) {
 	a.prepare(c, codes.s)
-	a.couple(codes.sources, mu)
+	a.setCoupling(codes.sources, mu)
 	a.v.Zero()
 	rz := a.precondition(a.d, g, codes.sources, mu) // g is the residual from here on
 	goal := a.tolerance * a.tolerance * rz
@@ -80,13 +80,13 @@ func (a *adjoint[T]) precondition(z, r kernel.Matrix[T], sources int, mu float64
 		a.solveRow(z.Row(i), r.Row(i), i)
 	}
 	if mu != 0 {
-		gap := a.gap.of(split(z, sources))
-		for k := range a.pull {
-			a.pull[k] = T(kernel.Dot(a.coupling.Row(k), gap))
+		gap := a.gap.compute(splitRows(z, sources))
+		for k := range a.coupled {
+			a.coupled[k] = T(kernel.Dot(a.coupling.Row(k), gap))
 		}
 		weights := gapWeights(sources, r.Rows-sources)
 		for i := range r.Rows {
-			a.solveRow(a.row, a.pull, i)
+			a.solveRow(a.row, a.coupled, i)
 			kernel.AddScaled(z.Row(i), T(-weights[domainOf(i, sources)]), a.row)
 		}
 	}
@@ -99,24 +99,24 @@ func (a *adjoint[T]) solveRow(z, r []T, i int) {
 	kernel.AddScaled(z, T(-kernel.Dot(a.y.Row(i), r)), a.y.Row(i))
 }
 
-// couple sets the coupling matrix, using a.hd for the rows mᵢ·yᵢ.
-func (a *adjoint[T]) couple(sources int, mu float64) {
+// setCoupling sets the coupling matrix, using a.hd for the rows mᵢ·yᵢ.
+func (a *adjoint[T]) setCoupling(sources int, mu float64) {
 	if mu == 0 {
 		return
 	}
-	clear(a.pull)
+	clear(a.coupled)
 	weights := gapWeights(sources, a.y.Rows-sources)
 	for i := range a.y.Rows {
 		m := T(weights[domainOf(i, sources)])
-		kernel.AddScaled(a.pull, m*m, a.inverse.Row(i))
+		kernel.AddScaled(a.coupled, m*m, a.inverse.Row(i))
 		kernel.Combine(a.hd.Row(i), m, a.y.Row(i), 0, a.y.Row(i))
 	}
-	a.square.Resize(len(a.pull), len(a.pull))
+	a.square.Resize(len(a.coupled), len(a.coupled))
 	a.work.Gram(a.square, a.hd.T())
-	a.coupling.Resize(len(a.pull), len(a.pull))
+	a.coupling.Resize(len(a.coupled), len(a.coupled))
 	kernel.Copy(a.coupling, a.square)
 	kernel.Scale(a.coupling.Data, -1)
-	for k, sum := range a.pull {
+	for k, sum := range a.coupled {
 		a.coupling.Row(k)[k] += 1/mu + float64(sum)
 	}
 	if !a.inverter.Invert(a.coupling) {
@@ -130,7 +130,7 @@ func (a *adjoint[T]) prepare(c *klCoder[T], s kernel.Matrix[T]) {
 		m.Resize(s.Rows, s.Cols)
 	}
 	if len(a.row) != s.Cols {
-		a.u, a.row, a.pull = make([]T, s.Cols), make([]T, s.Cols), make([]T, s.Cols)
+		a.u, a.row, a.coupled = make([]T, s.Cols), make([]T, s.Cols), make([]T, s.Cols)
 		a.gap = newGapSum[T](s.Cols)
 	}
 	a.gram.Pack(c.gram.N())
@@ -169,10 +169,10 @@ func (a *adjoint[T]) leadingEigenpair() (sigma float64) {
 
 // multiply sets a.hd to H·d, and returns ⟨d, H·d⟩.
 func (a *adjoint[T]) multiply(sources int, mu float64) float64 {
-	d, hd, curvature := split(a.d, sources), split(a.hd, sources), split(a.curvature, sources)
+	d, hd, curvature := splitRows(a.d, sources), splitRows(a.hd, sources), splitRows(a.curvature, sources)
 	clear(a.row)
 	if mu != 0 {
-		kernel.Convert(a.row, a.gap.of(d))
+		kernel.Convert(a.row, a.gap.compute(d))
 	}
 	var curve float64
 	for domain, weight := range gapWeights(sources, a.d.Rows-sources) {
@@ -195,13 +195,13 @@ func (a *adjoint[T]) multiply(sources int, mu float64) float64 {
 //	∂loss/∂B = VᵀR − Sᵀ·V·B        ∂loss/∂P = (V·B)ᵀX for each domain
 //
 // It overwrites z with R, and skips the projections if their gradients are empty.
-func (a *adjoint[T]) gradients(dictionary kernel.Matrix[T], projections samples[T], b kernel.Matrix[T], codes *klCodes[T], x samples[T], z kernel.Matrix[T]) {
+func (a *adjoint[T]) gradients(dictionary kernel.Matrix[T], projections perDomain[T], b kernel.Matrix[T], codes *klCodes[T], x perDomain[T], z kernel.Matrix[T]) {
 	a.vb.Resize(z.Rows, z.Cols)
 	a.work.Mul(a.vb, a.v.N(), b.N())
 	a.work.MulAdd(z, -1, codes.s.N(), b.N())
 	a.work.Mul(dictionary, a.v.T(), z.N())
 	a.work.MulAdd(dictionary, -1, codes.s.T(), a.vb.N())
-	for d, vb := range split(a.vb, codes.sources) {
+	for d, vb := range splitRows(a.vb, codes.sources) {
 		if !projections[d].Empty() {
 			a.work.Mul(projections[d], vb.T(), x[d].N())
 		}

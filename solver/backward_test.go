@@ -15,7 +15,7 @@ import (
 //
 // H is the Hessian of adjoint.go, written out with a row for each coefficient of each sample.
 type backwardPass struct {
-	*tuner[float64]
+	*fineTuner[float64]
 	mu             float64
 	projected, der kernel.Matrix[float64] // Z and g, which the adjoint solve overwrites
 	residual       kernel.Matrix[float64] // Z − S·B
@@ -30,17 +30,17 @@ func newBackwardPass(t testing.TB, dim, batch int) *backwardPass {
 	p.Mu = 1e3
 	d := startedTrainer[float64](t, mustData(t, source, target, labels, nil, 4), p)
 	weights, _ := blobs(3, 4, dim, 4, -0.3)
-	classifier := linear{matrixOf(weights), kernel.New[float64](1, 4)}
+	classifier := linearClassifier{matrixOf(weights), kernel.New[float64](1, 4)}
 
 	members := rand.New(rand.NewPCG(1, 2)).Perm(samples)[:batch/2]
-	b := &backwardPass{tuner: newTuner(d), mu: p.Mu * float64(batch/2) / samples}
+	b := &backwardPass{fineTuner: newFineTuner(d), mu: p.Mu * float64(batch/2) / samples}
 	b.load(members, members)
 	d.coder.tolerance = 1e-6
 	if _, err := b.gradient(classifier); err != nil {
 		t.Fatal(err)
 	}
 	b.crossEntropy(classifier)
-	b.der, b.residual = kernel.Clone[float64](b.g), kernel.Clone[float64](b.z)
+	b.der, b.residual = kernel.Clone[float64](b.codesGrad), kernel.Clone[float64](b.z)
 	b.projected = kernel.Product(b.batch.s.N(), d.dictionary.N())
 	kernel.AddScaled(b.projected.Data, 1, b.residual.Data)
 	return b
@@ -51,10 +51,10 @@ func (b *backwardPass) entries() int { return len(b.dictionary.Data) + len(b.pro
 
 // byAdjoint returns the gradient as training finds it: that of B, then that of P.
 func (b *backwardPass) byAdjoint(t testing.TB) []float64 {
-	kernel.Copy(b.g, b.der)
+	kernel.Copy(b.codesGrad, b.der)
 	kernel.Copy(b.z, b.projected)
-	if err := b.backward(b.mu); err != nil || b.limit != "" {
-		t.Fatal(err, b.limit)
+	if err := b.backward(b.mu); err != nil || b.stopReason != "" {
+		t.Fatal(err, b.stopReason)
 	}
 	return append(append([]float64(nil), b.dictionaryGrad.Data...), b.projectionGrad.Data...)
 }
@@ -138,7 +138,7 @@ func TestBackwardPassesAgree(t *testing.T) {
 		b := newBackwardPass(t, size[0], size[1])
 		b.adjoint.tolerance = 1e-11
 		want := kernel.View(1, b.entries(), b.byAdjoint(t))
-		if largest(want.Data) < 1e-3 {
+		if maxAbs(want.Data) < 1e-3 {
 			t.Fatal("the gradient is too small to compare")
 		}
 		assertClose(t, "entry by entry", kernel.View(1, b.entries(), b.byEntry(t)), want, 1e-8)

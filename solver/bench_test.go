@@ -62,7 +62,7 @@ func BenchmarkAdjointPass(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	u, batch := newTuner(d), d.random(Supervised).Perm(2000)[:32]
+	u, batch := newFineTuner(d), d.random(Supervised).Perm(2000)[:32]
 	u.load(batch, batch)
 	if _, err := u.gradient(fit.Model.classifier); err != nil {
 		b.Fatal(err)
@@ -71,8 +71,8 @@ func BenchmarkAdjointPass(b *testing.B) {
 	for b.Loop() {
 		kernel.Copy(u.z, z)
 		u.crossEntropy(fit.Model.classifier)
-		if err := u.backward(p.Mu * 32 / 2000); err != nil || u.limit != "" {
-			b.Fatal(err, u.limit)
+		if err := u.backward(p.Mu * 32 / 2000); err != nil || u.stopReason != "" {
+			b.Fatal(err, u.stopReason)
 		}
 	}
 }

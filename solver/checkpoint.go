@@ -62,7 +62,7 @@ func saveCheckpoint(r *run, state ...any) error {
 	if err != nil {
 		return err
 	}
-	header := checkpointHeader{trial, r.limit == StopCodingLimit, uint32(len(r.steps))}
+	header := checkpointHeader{trial, r.stopReason == StopCodingLimit, uint32(len(r.steps))}
 	out := appendValues(nil, header)
 	for _, s := range r.steps {
 		out = appendValues(out, s.Loss)
@@ -114,7 +114,7 @@ func loadCheckpoint(r *run, state ...any) error {
 		r.steps = append(r.steps, Step{Phase: roundPhase(r.params, i+1), Number: i + 1, Loss: loss})
 	}
 	if header.CodingLimit {
-		r.limit = StopCodingLimit
+		r.stopReason = StopCodingLimit
 	}
 	return nil
 }

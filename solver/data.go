@@ -187,16 +187,16 @@ func domainOf(i, sources int) Domain {
 	return Target
 }
 
-// samples is a matrix for each Domain, such as its samples, their codes or its projection.
-type samples[T kernel.Float] [2]kernel.Matrix[T]
+// perDomain is a matrix for each Domain, such as its samples, their codes or its projection.
+type perDomain[T kernel.Float] [2]kernel.Matrix[T]
 
-// split returns the rows of each domain in m, which has a row for every sample.
-func split[T kernel.Float](m kernel.Matrix[T], sourceRows int) samples[T] {
-	return samples[T]{m.Slice(0, sourceRows), m.Slice(sourceRows, m.Rows)}
+// splitRows returns the rows of each domain in m, which has a row for every sample.
+func splitRows[T kernel.Float](m kernel.Matrix[T], sourceRows int) perDomain[T] {
+	return perDomain[T]{m.Slice(0, sourceRows), m.Slice(sourceRows, m.Rows)}
 }
 
 // row returns sample i, counting from the source on into the target.
-func (x samples[T]) row(i int) []T {
+func (x perDomain[T]) row(i int) []T {
 	if i < x[Source].Rows {
 		return x[Source].Row(i)
 	}
@@ -204,9 +204,9 @@ func (x samples[T]) row(i int) []T {
 }
 
 // samplesIn returns the training samples in precision T. They are shared, and must not be changed.
-func samplesIn[T kernel.Float](r *run) (samples[T], error) {
+func samplesIn[T kernel.Float](r *run) (perDomain[T], error) {
 	type key struct{ single bool }
-	return cached(r, key{kernel.Single[T]()}, func() (samples[T], error) {
-		return samples[T]{kernel.Clone[T](r.data.x[Source]), kernel.Clone[T](r.data.x[Target])}, nil
+	return cached(r, key{kernel.IsFloat32[T]()}, func() (perDomain[T], error) {
+		return perDomain[T]{kernel.Clone[T](r.data.x[Source]), kernel.Clone[T](r.data.x[Target])}, nil
 	})
 }

@@ -22,8 +22,8 @@ func checkProperty(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// awkwardRows draws random rows, among which may be copies, rows of zeros and a constant feature.
-func awkwardRows(t *rapid.T, name string, rows, cols int) kernel.Matrix[float64] {
+// degenerateRows draws random rows, among which may be copies, rows of zeros and a constant feature.
+func degenerateRows(t *rapid.T, name string, rows, cols int) kernel.Matrix[float64] {
 	rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, name+" seed"), 5))
 	offset := rapid.SampledFrom([]float64{0, 2}).Draw(t, name+" offset")
 	x := kernel.New[float64](rows, cols)
@@ -48,9 +48,9 @@ func awkwardRows(t *rapid.T, name string, rows, cols int) kernel.Matrix[float64]
 	return x
 }
 
-// awkwardAtoms draws atoms of length 1, or 0, that may be copies of each other.
-func awkwardAtoms(t *rapid.T, atoms, features int) kernel.Matrix[float64] {
-	b := awkwardRows(t, "atoms", atoms, features)
+// degenerateAtoms draws atoms of length 1, or 0, that may be copies of each other.
+func degenerateAtoms(t *rapid.T, atoms, features int) kernel.Matrix[float64] {
+	b := degenerateRows(t, "atoms", atoms, features)
 	for k := range atoms {
 		if length := math.Sqrt(kernel.Dot(b.Row(k), b.Row(k))); length > 0 {
 			kernel.Scale(b.Row(k), 1/length)

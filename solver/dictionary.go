@@ -23,9 +23,9 @@ func (p Params) atomCount(dim int) int {
 	return dim
 }
 
-// seedDictionary fills b with some of n samples, drawn without replacement and scaled to unit
+// initDictionary fills b with some of n samples, drawn without replacement and scaled to unit
 // length. sample writes the i-th to dst. When the non-zero ones run out, random directions follow.
-func seedDictionary[T kernel.Float](b kernel.Matrix[T], rng *rand.Rand, n int, sample func(dst []T, i int)) {
+func initDictionary[T kernel.Float](b kernel.Matrix[T], rng *rand.Rand, n int, sample func(dst []T, i int)) {
 	order := rng.Perm(n)
 	for k := 0; k < b.Rows; {
 		atom := b.Row(k)

@@ -10,12 +10,12 @@ import (
 // roundSteps is how many coding steps a round takes. Each round starts from the last one's codes.
 const roundSteps = 6
 
-// dsc trains PTDSC, and its special cases without projections, TDSC and DSC. This file has the
+// dscTrainer trains PTDSC, and its special cases without projections, TDSC and DSC. This file has the
 // unsupervised phase, which lowers the loss of docs/models.md over the codes, the dictionary and
 // the projections in turn.
-type dsc[T kernel.Float] struct {
+type dscTrainer[T kernel.Float] struct {
 	*run
-	x          samples[T]
+	x          perDomain[T]
 	dictionary kernel.Matrix[T] // B, an atom in each row
 	projection kernel.Matrix[T] // P = [Ps Pt]; empty without projections
 	codes      *klCodes[T]
@@ -28,7 +28,7 @@ type dsc[T kernel.Float] struct {
 }
 
 func trainDSC[T kernel.Float](r *run) (*Result, error) {
-	t, err := newDSC[T](r)
+	t, err := newDSCTrainer[T](r)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func trainDSC[T kernel.Float](r *run) (*Result, error) {
 
 func hasProjections(p Params) bool { return p.Model == PTDSC }
 
-func newDSC[T kernel.Float](r *run) (*dsc[T], error) {
+func newDSCTrainer[T kernel.Float](r *run) (*dscTrainer[T], error) {
 	x, err := samplesIn[T](r)
 	if err != nil {
 		return nil, err
@@ -59,21 +59,23 @@ func newDSC[T kernel.Float](r *run) (*dsc[T], error) {
 	dim := r.params.projectedDim(s.SourceFeatures, s.TargetFeatures)
 	atoms := r.params.atomCount(dim)
 	features := s.SourceFeatures + s.TargetFeatures
-	t := &dsc[T]{
+	t := &dscTrainer[T]{
 		run: r, x: x, dictionary: kernel.New[T](atoms, dim), coder: newKLCoder[T](r.params),
 		gram: kernel.New[T](atoms, atoms), cross: kernel.New[T](atoms, features), projected: kernel.New[T](atoms, dim),
 	}
-	t.codes = t.coder.coldCodes(s.Source, s.Target, atoms)
+	t.codes = t.coder.initialCodes(s.Source, s.Target, atoms)
 	if hasProjections(r.params) {
 		t.projection = kernel.New[T](dim, features)
 	}
 	return t, nil
 }
 
-func (t *dsc[T]) projections() samples[T] { return byDomain(t.projection, t.x[Source].Cols) }
+func (t *dscTrainer[T]) projections() perDomain[T] {
+	return splitColumns(t.projection, t.x[Source].Cols)
+}
 
 // start sets the first projections and dictionary.
-func (t *dsc[T]) start() (err error) {
+func (t *dscTrainer[T]) start() (err error) {
 	if hasProjections(t.params) {
 		if t.projection, err = startingProjection[T](t.run, t.projection.Rows); err != nil {
 			return err
@@ -82,18 +84,18 @@ func (t *dsc[T]) start() (err error) {
 			return err
 		}
 	}
-	seedDictionary(t.dictionary, t.random(Unsupervised), t.codes.s.Rows, func(dst []T, i int) {
+	initDictionary(t.dictionary, t.random(Unsupervised), t.codes.s.Rows, func(dst []T, i int) {
 		projectRow(dst, t.projections()[domainOf(i, t.codes.sources)], t.x.row(i))
 	})
 	return t.coder.setDictionary(t.dictionary)
 }
 
 // unsupervised runs the unsupervised phase from its start.
-func (t *dsc[T]) unsupervised() error {
+func (t *dscTrainer[T]) unsupervised() error {
 	if err := t.start(); err != nil {
 		return err
 	}
-	if err := t.runRounds(t.round, t.recode, preview(t.run, t.codes.byDomain())); err != nil {
+	if err := t.runRounds(t.round, t.solveAllCodes, progressPredictor(t.run, t.codes.byDomain())); err != nil {
 		return err
 	}
 	t.projector = nil // frees its buffers for the supervised phase
@@ -101,11 +103,11 @@ func (t *dsc[T]) unsupervised() error {
 }
 
 // state returns what a checkpoint holds.
-func (t *dsc[T]) state() []any {
-	return []any{&t.coder.rho, t.codes.pull, t.dictionary.Data, t.projection.Data, t.codes.s.Data, t.codes.w.Data}
+func (t *dscTrainer[T]) state() []any {
+	return []any{&t.coder.rho, t.codes.gapGrad, t.dictionary.Data, t.projection.Data, t.codes.s.Data, t.codes.w.Data}
 }
 
-func (t *dsc[T]) resume() error {
+func (t *dscTrainer[T]) resume() error {
 	if err := loadCheckpoint(t.run, t.state()...); err != nil {
 		return err
 	}
@@ -113,20 +115,20 @@ func (t *dsc[T]) resume() error {
 }
 
 // update is a round's work on the codes and the dictionary.
-func (t *dsc[T]) update() error {
+func (t *dscTrainer[T]) update() error {
 	if t.params.Optimizer == OptimizerPublished {
 		return t.publishedUpdate()
 	}
 	if _, err := t.coder.solve(t.ctx, t.codes, t.x, t.projections(), t.params.Mu, roundSteps, true); err != nil {
 		return err
 	}
-	t.gatherCodes()
+	t.updateStatistics()
 	t.dictionaryStep.update(t.dictionary, t.gram, t.projected, penalisedLength(t.params.LambdaBasis))
 	return nil
 }
 
 // round updates the codes, the dictionary and the projections, and returns the loss after that.
-func (t *dsc[T]) round(Phase) (float64, error) {
+func (t *dscTrainer[T]) round(Phase) (float64, error) {
 	if err := t.update(); err != nil {
 		return 0, err
 	}
@@ -142,10 +144,10 @@ func (t *dsc[T]) round(Phase) (float64, error) {
 	return loss + t.codeLoss(), err
 }
 
-// gatherCodes computes the statistics of the codes that the other updates work on.
-func (t *dsc[T]) gatherCodes() {
+// updateStatistics computes the statistics of the codes that the other updates work on.
+func (t *dscTrainer[T]) updateStatistics() {
 	t.work.Gram(t.gram, t.codes.s.T())
-	cross := byDomain(t.cross, t.x[Source].Cols)
+	cross := splitColumns(t.cross, t.x[Source].Cols)
 	for d, s := range t.codes.byDomain() {
 		t.work.Mul(cross[d], s.T(), t.x[d].N())
 	}
@@ -159,9 +161,9 @@ func (t *dsc[T]) gatherCodes() {
 }
 
 // codeLoss returns the terms of the loss that do not involve the samples.
-func (t *dsc[T]) codeLoss() float64 {
-	gap := newGapSum[T](t.dictionary.Rows).of(t.codes.byDomain())
-	loss := kernel.Inner(t.coder.gram, t.gram)/2 + t.coder.sparsity(t.codes) + t.params.Mu/2*kernel.Dot(gap, gap)
+func (t *dscTrainer[T]) codeLoss() float64 {
+	gap := newGapSum[T](t.dictionary.Rows).compute(t.codes.byDomain())
+	loss := kernel.Inner(t.coder.gram, t.gram)/2 + t.coder.sparsityLoss(t.codes) + t.params.Mu/2*kernel.Dot(gap, gap)
 	for k := range t.dictionary.Rows {
 		excess := float64(t.coder.gram.Row(k)[k]) - 1
 		loss += t.params.LambdaBasis / 4 * excess * excess
@@ -169,31 +171,31 @@ func (t *dsc[T]) codeLoss() float64 {
 	return loss
 }
 
-// recode solves for the codes of all samples.
-func (t *dsc[T]) recode() error {
+// solveAllCodes solves for the codes of all samples.
+func (t *dscTrainer[T]) solveAllCodes() error {
 	converged, err := t.solveCodes(t.codes, t.x, t.projections(), t.params.Mu, true)
 	if err != nil {
 		return err
 	}
 	if !converged {
-		t.limit = StopCodingLimit
+		t.stopReason = StopCodingLimit
 	}
-	if !varies(t.codes.s.Slice(0, t.codes.sources), 1e-5) && varies(t.data.x[Source], 1e-12) {
+	if !rowsDiffer(t.codes.s.Slice(0, t.codes.sources), 1e-5) && rowsDiffer(t.data.x[Source], 1e-12) {
 		return diverged("every source sample has the same code; lower lambda, raise lambda_ortho, or scale the features to about 0 to 1")
 	}
 	return nil
 }
 
 // fit returns the model as it stands, with a classifier fitted to the codes.
-func (t *dsc[T]) fit() (Fit, error) {
+func (t *dscTrainer[T]) fit() (Fit, error) {
 	m := t.newModel()
 	m.dictionary = kernel.Clone[float64](t.dictionary)
-	m.shifts = frozenShifts(t.data.sizes, t.codes.pull)
+	m.shifts = meanPenaltyShifts(t.data.sizes, t.codes.gapGrad)
 	m.rho = kernel.View(1, 1, []float64{t.coder.rho})
 	for d, p := range t.projections() {
 		m.projections[d] = kernel.Clone[float64](p)
 	}
-	return finish(t.run, m, t.codes.byDomain())
+	return fitAndPredict(t.run, m, t.codes.byDomain())
 }
 
 // The parameters of the three models: those of the unsupervised phase, and those that come after it.

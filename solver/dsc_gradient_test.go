@@ -8,9 +8,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
-// roughTrainer returns training in float64 with every term of the loss, domains of different
+// perturbedTrainer returns training in float64 with every term of the loss, domains of different
 // dimension and some target labels, at a point that is not a minimum of anything.
-func roughTrainer(t *testing.T, dim int) *dsc[float64] {
+func perturbedTrainer(t *testing.T, dim int) *dscTrainer[float64] {
 	source, labels := blobs(1, 10, 7, 3, 0)
 	target, _ := blobs(2, 6, 5, 3, 0.2)
 	p := Defaults(PTDSC)
@@ -30,7 +30,7 @@ func roughTrainer(t *testing.T, dim int) *dsc[float64] {
 
 func TestProjectionGradientMatchesDifferences(t *testing.T) {
 	for _, dim := range []int{2, 5} { // either way of computing the fidelity term
-		d := roughTrainer(t, dim)
+		d := perturbedTrainer(t, dim)
 		_, grad := lossAt(t, d)
 		for domain, p := range d.projections() {
 			assertClose(t, "∂/∂P", grad[domain], differences(p, func() float64 { loss, _ := lossAt(t, d); return loss }), 1e-6)
@@ -39,8 +39,8 @@ func TestProjectionGradientMatchesDifferences(t *testing.T) {
 }
 
 func TestCodesAreStationary(t *testing.T) {
-	d := roughTrainer(t, 3)
-	if err := d.recode(); err != nil {
+	d := perturbedTrainer(t, 3)
+	if err := d.solveAllCodes(); err != nil {
 		t.Fatal(err)
 	}
 	grad := differences(d.codes.s, func() float64 { loss, _ := lossAt(t, d); return loss })
@@ -48,7 +48,7 @@ func TestCodesAreStationary(t *testing.T) {
 }
 
 func TestDictionaryStepReachesStationaryPoint(t *testing.T) {
-	d := roughTrainer(t, 3)
+	d := perturbedTrainer(t, 3)
 	for range 2000 {
 		d.dictionaryStep.update(d.dictionary, d.gram, d.projected, penalisedLength(d.params.LambdaBasis))
 	}
@@ -88,7 +88,7 @@ func TestDictionaryStepIsCoordinateDescent(t *testing.T) {
 
 // assertSupervisedGradients checks the gradients of one batch of all samples against differences,
 // and returns that batch and its loss.
-func assertSupervisedGradients(t *testing.T, d *dsc[float64], classifier linear) (*tuner[float64], float64) {
+func assertSupervisedGradients(t *testing.T, d *dscTrainer[float64], classifier linearClassifier) (*fineTuner[float64], float64) {
 	t.Helper()
 	u := wholeBatch(d)
 	loss := func() float64 {
@@ -109,9 +109,9 @@ func assertSupervisedGradients(t *testing.T, d *dsc[float64], classifier linear)
 }
 
 func TestSupervisedGradientsMatchDifferences(t *testing.T) {
-	d := roughTrainer(t, 3)
+	d := perturbedTrainer(t, 3)
 	weights, _ := blobs(5, 3, 6, 3, -0.5)
-	classifier := linear{matrixOf(weights), kernel.View(1, 3, []float64{0.1, -0.2, 0.3})}
+	classifier := linearClassifier{matrixOf(weights), kernel.View(1, 3, []float64{0.1, -0.2, 0.3})}
 	u, value := assertSupervisedGradients(t, d, classifier)
 
 	var want float64

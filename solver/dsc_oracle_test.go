@@ -41,32 +41,32 @@ func readDSCOracle(t *testing.T) *dscOracle {
 }
 
 // oracleTrainer returns training with parameters p, stopped at the oracle's B, P and S.
-func oracleTrainer[T kernel.Float](t *testing.T, o *dscOracle, p Params) *dsc[T] {
+func oracleTrainer[T kernel.Float](t *testing.T, o *dscOracle, p Params) *dscTrainer[T] {
 	data := mustData(t, denseOf(columnsOf[float64](o.Xs)), denseOf(columnsOf[float64](o.Xt)), o.SourceLabels, nil, len(o.W))
 	d := startedTrainer[T](t, data, p)
 	kernel.Copy(d.dictionary, columnsOf[T](o.B))
 	kernel.Copy(d.projections()[Source], rowsOf[T](o.Ps))
 	kernel.Copy(d.projections()[Target], rowsOf[T](o.Pt))
 	kernel.Copy(d.codes.s, columnsOf[T](o.S))
-	d.projector.ortho = p.LambdaOrtho
+	d.projector.lambdaOrtho = p.LambdaOrtho
 	lossAt(t, d)
 	return d
 }
 
 // startedTrainer returns training before its first round. In float64 its solves are nearly exact.
-func startedTrainer[T kernel.Float](t testing.TB, data *Data, p Params) *dsc[T] {
+func startedTrainer[T kernel.Float](t testing.TB, data *Data, p Params) *dscTrainer[T] {
 	r, err := newRun(t.Context(), data, p, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := newDSC[T](r)
+	d, err := newDSCTrainer[T](r)
 	if err == nil {
 		err = d.start()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !kernel.Single[T]() {
+	if !kernel.IsFloat32[T]() {
 		d.coder.tolerance = 1e-11
 	}
 	return d
@@ -74,7 +74,7 @@ func startedTrainer[T kernel.Float](t testing.TB, data *Data, p Params) *dsc[T] 
 
 // lossAt brings d up to date with its B, P and S, and returns the loss as a round computes it,
 // with its gradient with respect to P.
-func lossAt[T kernel.Float](t *testing.T, d *dsc[T]) (float64, samples[T]) {
+func lossAt[T kernel.Float](t *testing.T, d *dscTrainer[T]) (float64, perDomain[T]) {
 	c := d.coder
 	for i, s := range d.codes.s.Data {
 		d.codes.w.Data[i] = s - T(c.lambda/c.rho*math.Log(float64(s)/c.prior))
@@ -82,10 +82,10 @@ func lossAt[T kernel.Float](t *testing.T, d *dsc[T]) (float64, samples[T]) {
 	if err := c.setDictionary(d.dictionary); err != nil {
 		t.Fatal(err)
 	}
-	d.gatherCodes()
+	d.updateStatistics()
 	d.projector.setCodes(d.dictionary, d.cross)
 	grad := kernel.New[T](d.projection.Rows, d.projection.Cols)
-	return d.projector.loss(d.projection.Data, grad.Data) + d.codeLoss(), byDomain(grad, d.x[Source].Cols)
+	return d.projector.loss(d.projection.Data, grad.Data) + d.codeLoss(), splitColumns(grad, d.x[Source].Cols)
 }
 
 // differences returns the central differences of f with respect to each element of x.
@@ -188,8 +188,8 @@ func TestCodesMatchOracle(t *testing.T) {
 
 func testOracleCodes[T kernel.Float](t *testing.T, o *dscOracle, tolerance float64) {
 	d := oracleTrainer[T](t, o, o.Parameters)
-	if err := d.recode(); err != nil || d.limit != "" {
-		t.Fatal(err, d.limit)
+	if err := d.solveAllCodes(); err != nil || d.stopReason != "" {
+		t.Fatal(err, d.stopReason)
 	}
 	assertClose(t, "codes", d.codes.s, columnsOf[float64](o.Codes), tolerance)
 
@@ -202,7 +202,7 @@ func testOracleCodes[T kernel.Float](t *testing.T, o *dscOracle, tolerance float
 		t.Fatal(err)
 	}
 	e.coder.tolerance = d.coder.tolerance
-	training := split(columnsOf[float64](o.Codes), len(o.SourceLabels))
+	training := splitRows(columnsOf[float64](o.Codes), len(o.SourceLabels))
 	for _, c := range []struct {
 		name    string
 		domain  Domain
@@ -221,14 +221,14 @@ func testOracleCodes[T kernel.Float](t *testing.T, o *dscOracle, tolerance float
 }
 
 // wholeBatch returns the supervised phase with every sample in one batch.
-func wholeBatch[T kernel.Float](d *dsc[T]) *tuner[T] {
+func wholeBatch[T kernel.Float](d *dscTrainer[T]) *fineTuner[T] {
 	indexes := make([]int, d.codes.s.Rows)
 	for i := range indexes {
 		indexes[i] = i
 	}
-	u := newTuner(d)
+	u := newFineTuner(d)
 	u.load(indexes[:d.data.sizes.Source], indexes[:d.data.sizes.Target])
-	if !kernel.Single[T]() {
+	if !kernel.IsFloat32[T]() {
 		u.adjoint.tolerance = 1e-11
 	}
 	return u
@@ -240,11 +240,11 @@ func TestSupervisedGradientsMatchOracle(t *testing.T) {
 
 func testOracleSupervised[T kernel.Float](t *testing.T, o *dscOracle, tolerance float64) {
 	u := wholeBatch(oracleTrainer[T](t, o, o.Parameters))
-	loss, err := u.gradient(linear{rowsOf[float64](o.W), rowsOf[float64](table{o.Intercepts})})
-	if err != nil || u.limit != "" {
-		t.Fatal(err, u.limit)
+	loss, err := u.gradient(linearClassifier{rowsOf[float64](o.W), rowsOf[float64](table{o.Intercepts})})
+	if err != nil || u.stopReason != "" {
+		t.Fatal(err, u.stopReason)
 	}
-	grad := byDomain(u.projectionGrad, len(o.Xs))
+	grad := splitColumns(u.projectionGrad, len(o.Xs))
 	assertClose(t, "loss", scalar(loss), scalar(o.SupervisedLoss), tolerance)
 	assertClose(t, "∂/∂B", u.dictionaryGrad, columnsOf[float64](o.SupervisedGradB), tolerance)
 	assertClose(t, "∂/∂Ps", grad[Source], rowsOf[float64](o.SupervisedGradPs), tolerance)

@@ -27,17 +27,17 @@ const (
 type egd[T kernel.Float] struct {
 	coder *klCoder[T]
 	codes *klCodes[T]
-	x, p  samples[T] // the samples, and the projections if there are any
+	x, p  perDomain[T] // the samples, and the projections if there are any
 	mu    float64
 	alpha float64   // the last step that was accepted
 	gap   []float64 // mᵀS, without the mini-batch while that is loaded
 
 	// The mini-batch: its samples, their entries of m, Z and Z·Bᵀ.
-	members   []int
-	weights   []float64
-	z, zb     kernel.Matrix[T]
-	c         kernel.Matrix[float64]
-	now, next egdPoint
+	indexes       []int
+	weights       []float64
+	z, zb         kernel.Matrix[T]
+	c             kernel.Matrix[float64]
+	current, next egdPoint
 
 	gram kernel.Packed[float64]
 	work kernel.Workspace[T]
@@ -49,10 +49,10 @@ type egdPoint struct {
 	value        float64
 }
 
-func newEGD[T kernel.Float](c *klCoder[T], codes *klCodes[T], x, projections samples[T], mu float64) *egd[T] {
+func newEGD[T kernel.Float](c *klCoder[T], codes *klCodes[T], x, projections perDomain[T], mu float64) *egd[T] {
 	e := &egd[T]{coder: c, codes: codes, x: x, p: projections, mu: mu, alpha: 1, gap: make([]float64, codes.s.Cols)}
 	if mu > 0 {
-		e.gap = newGapSum[T](codes.s.Cols).of(codes.byDomain())
+		e.gap = newGapSum[T](codes.s.Cols).compute(codes.byDomain())
 	}
 	return e
 }
@@ -62,19 +62,19 @@ func newEGD[T kernel.Float](c *klCoder[T], codes *klCodes[T], x, projections sam
 func (e *egd[T]) solve(ctx context.Context) (converged bool, err error) {
 	n := e.codes.s.Rows
 	batches := (n + egdBatch - 1) / egdBatch
-	var members []int
+	var indexes []int
 	for range egdPasses {
 		var residual, size float64
 		for b := range batches {
-			members = members[:0]
+			indexes = indexes[:0]
 			for i := b; i < n; i += batches {
-				members = append(members, i)
+				indexes = append(indexes, i)
 			}
-			r, err := e.improve(ctx, members)
+			r, err := e.improve(ctx, indexes)
 			if err != nil {
 				return false, err
 			}
-			residual, size = residual+r, size+kernel.Inner(e.now.s, e.now.s)
+			residual, size = residual+r, size+kernel.Inner(e.current.s, e.current.s)
 		}
 		if math.Sqrt(residual/size) <= e.coder.tolerance/10 {
 			return true, nil
@@ -84,14 +84,14 @@ func (e *egd[T]) solve(ctx context.Context) (converged bool, err error) {
 }
 
 // improve takes steps on a mini-batch, and returns its squared residual before them.
-func (e *egd[T]) improve(ctx context.Context, members []int) (float64, error) {
-	e.load(members)
-	if !finite(e.now.value) {
+func (e *egd[T]) improve(ctx context.Context, indexes []int) (float64, error) {
+	e.load(indexes)
+	if !finite(e.current.value) {
 		return 0, errCodesOverflow
 	}
 	var residual float64
-	for i, s := range e.now.s.Data {
-		move := s * math.Expm1(min(-e.now.grad.Data[i]/(e.coder.lambda+s), -egdFloor))
+	for i, s := range e.current.s.Data {
+		move := s * math.Expm1(min(-e.current.grad.Data[i]/(e.coder.lambda+s), -egdFloor))
 		residual += move * move
 	}
 	for range egdSteps {
@@ -107,29 +107,29 @@ func (e *egd[T]) improve(ctx context.Context, members []int) (float64, error) {
 }
 
 // load makes a mini-batch of these samples, and takes them out of the gap.
-func (e *egd[T]) load(members []int) {
-	b, rows := e.coder.dictionary, len(members)
-	e.members, e.weights = members, e.weights[:0]
-	for _, m := range []*kernel.Matrix[float64]{&e.c, &e.now.s, &e.now.log, &e.now.grad, &e.next.s, &e.next.log, &e.next.grad} {
+func (e *egd[T]) load(indexes []int) {
+	b, rows := e.coder.dictionary, len(indexes)
+	e.indexes, e.weights = indexes, e.weights[:0]
+	for _, m := range []*kernel.Matrix[float64]{&e.c, &e.current.s, &e.current.log, &e.current.grad, &e.next.s, &e.next.log, &e.next.grad} {
 		m.Resize(rows, b.Rows)
 	}
 	e.z.Resize(rows, b.Cols)
 	e.zb.Resize(rows, b.Rows)
 	weights := gapWeights(e.codes.sources, e.codes.s.Rows-e.codes.sources)
-	for i, sample := range members {
+	for i, sample := range indexes {
 		d := domainOf(sample, e.codes.sources)
 		projectRow(e.z.Row(i), e.p[d], e.x.row(sample))
-		kernel.Convert(e.now.s.Row(i), e.codes.s.Row(sample))
+		kernel.Convert(e.current.s.Row(i), e.codes.s.Row(sample))
 		e.weights = append(e.weights, weights[d])
-		kernel.AddScaled(e.gap, -weights[d], e.now.s.Row(i))
+		kernel.AddScaled(e.gap, -weights[d], e.current.s.Row(i))
 	}
-	for i, s := range e.now.s.Data {
-		e.now.log.Data[i] = math.Log(s / e.coder.prior)
+	for i, s := range e.current.s.Data {
+		e.current.log.Data[i] = math.Log(s / e.coder.prior)
 	}
 	e.work.Mul(e.zb, e.z.N(), b.T())
 	kernel.Copy(e.c, e.zb)
 	e.gram.Pack(kernel.Clone[float64](e.coder.gram).N())
-	e.evaluate(&e.now)
+	e.evaluate(&e.current)
 }
 
 // evaluate sets f and ∇f from the codes of x.
@@ -153,23 +153,23 @@ func (e *egd[T]) evaluate(x *egdPoint) {
 func (e *egd[T]) step() bool {
 	const growth, halvings = 1.2, 60
 	var slope float64
-	for i, g := range e.now.grad.Data {
-		if g < 0 || e.now.log.Data[i] > egdFloor+1e-3 {
-			slope += e.now.s.Data[i] * g * g
+	for i, g := range e.current.grad.Data {
+		if g < 0 || e.current.log.Data[i] > egdFloor+1e-3 {
+			slope += e.current.s.Data[i] * g * g
 		}
 	}
 	alpha := e.alpha * growth
 	for range halvings {
-		if !(alpha*slope > 1e-15*math.Abs(e.now.value)) {
+		if !(alpha*slope > 1e-15*math.Abs(e.current.value)) {
 			break
 		}
-		for i, g := range e.now.grad.Data {
-			log := max(e.now.log.Data[i]-alpha*g, egdFloor)
+		for i, g := range e.current.grad.Data {
+			log := max(e.current.log.Data[i]-alpha*g, egdFloor)
 			e.next.log.Data[i], e.next.s.Data[i] = log, e.coder.prior*math.Exp(log)
 		}
 		e.evaluate(&e.next)
-		if finite(e.next.value) && e.next.value <= e.now.value-alpha/2*slope {
-			e.now, e.next = e.next, e.now
+		if finite(e.next.value) && e.next.value <= e.current.value-alpha/2*slope {
+			e.current, e.next = e.next, e.current
 			e.alpha = alpha
 			return true
 		}
@@ -182,13 +182,13 @@ func (e *egd[T]) step() bool {
 // store writes the mini-batch back to the codes, and adds it to the gap.
 func (e *egd[T]) store() {
 	reflection := e.next.s
-	kernel.Combine(reflection.Data, 1, e.now.s.Data, -e.coder.lambda/e.coder.rho, e.now.log.Data)
-	for i, sample := range e.members {
-		kernel.Convert(e.codes.s.Row(sample), e.now.s.Row(i))
+	kernel.Combine(reflection.Data, 1, e.current.s.Data, -e.coder.lambda/e.coder.rho, e.current.log.Data)
+	for i, sample := range e.indexes {
+		kernel.Convert(e.codes.s.Row(sample), e.current.s.Row(i))
 		kernel.Convert(e.codes.w.Row(sample), reflection.Row(i))
-		kernel.AddScaled(e.gap, e.weights[i], e.now.s.Row(i))
+		kernel.AddScaled(e.gap, e.weights[i], e.current.s.Row(i))
 	}
-	kernel.Combine(e.codes.pull, e.mu, e.gap, 0, e.gap)
+	kernel.Combine(e.codes.gapGrad, e.mu, e.gap, 0, e.gap)
 }
 
 // projectRow sets dst to x under a projection, which is the identity if it is empty.

@@ -22,24 +22,24 @@ const (
 
 // embedding is samples of one domain along their leading principal axes.
 type embedding struct {
-	members []int                  // the samples, in order, counted within the domain
+	indexes []int                  // the samples, in order, counted within the domain
 	axes    kernel.Matrix[float32] // in rows, by falling variance
-	scores  kernel.Matrix[float32] // a row for each member, up to a common factor
-	spreads []float64              // the standard deviation of each column of scores
+	scores  kernel.Matrix[float32] // a row for each sample, up to a common factor
+	stddevs []float64              // the standard deviation of each column of scores
 }
 
 // subsetOf returns at most limit of the rows of x, with their indexes. The choice is arbitrary but fixed.
-func subsetOf(x kernel.Matrix[float64], limit int) (members []int, rows kernel.Matrix[float64]) {
+func subsetOf(x kernel.Matrix[float64], limit int) (indexes []int, rows kernel.Matrix[float64]) {
 	order := rand.New(rand.NewPCG(0, 0)).Perm(x.Rows)
-	members = slices.Sorted(slices.Values(order[:min(limit, x.Rows)]))
+	indexes = slices.Sorted(slices.Values(order[:min(limit, x.Rows)]))
 	if x.Rows <= limit {
-		return members, x
+		return indexes, x
 	}
 	rows = kernel.New[float64](limit, x.Cols)
-	for i, sample := range members {
+	for i, sample := range indexes {
 		copy(rows.Row(i), x.Row(sample))
 	}
-	return members, rows
+	return indexes, rows
 }
 
 // embeddingOf returns the shared embedding of at most limit samples of domain d.
@@ -55,34 +55,34 @@ func embeddingOf(r *run, d Domain, limit int) (*embedding, error) {
 
 // newEmbedding embeds at most limit of the samples, in at most dim dimensions.
 func newEmbedding(ctx context.Context, samples kernel.Matrix[float64], limit, dim int) (*embedding, error) {
-	members, rows := subsetOf(samples, limit)
-	x := standardRows(rows)
+	indexes, rows := subsetOf(samples, limit)
+	x := stackStandardized(rows)
 	axes, err := leadingAxes(ctx, x, min(dim, x.Cols))
 	if err != nil {
 		return nil, err
 	}
-	e := &embedding{members: members, axes: axes, scores: kernel.Product(x.N(), axes.T())}
+	e := &embedding{indexes: indexes, axes: axes, scores: kernel.Product(x.N(), axes.T())}
 	for _, squares := range columnSquares(e.scores) {
-		e.spreads = append(e.spreads, math.Sqrt(squares/float64(x.Rows)))
+		e.stddevs = append(e.stddevs, math.Sqrt(squares/float64(x.Rows)))
 	}
 	return e, nil
 }
 
-// relativeSpreads returns the standard deviations as shares of the first, and not below its rounding.
-func (e *embedding) relativeSpreads() []float64 {
-	spreads := make([]float64, len(e.spreads))
-	for j, spread := range e.spreads {
-		spreads[j] = max(spread/max(e.spreads[0], 1e-30), 1e-6)
+// relativeStddevs returns the standard deviations as shares of the first, and not below its rounding.
+func (e *embedding) relativeStddevs() []float64 {
+	stddevs := make([]float64, len(e.stddevs))
+	for j, stddev := range e.stddevs {
+		stddevs[j] = max(stddev/max(e.stddevs[0], 1e-30), 1e-6)
 	}
-	return spreads
+	return stddevs
 }
 
 // points returns the samples on the sphere, partly whitened so that the first few components do
-// not decide every distance: each is divided by width(its relative standard deviation).
-func (e *embedding) points(width func(float64) float64) kernel.Matrix[float32] {
-	scales := make([]float32, len(e.spreads))
-	for j, spread := range e.relativeSpreads() {
-		scales[j] = float32(1 / width(spread))
+// not decide every distance: each is divided by divisor(its relative standard deviation).
+func (e *embedding) points(divisor func(float64) float64) kernel.Matrix[float32] {
+	scales := make([]float32, len(e.stddevs))
+	for j, stddev := range e.relativeStddevs() {
+		scales[j] = float32(1 / divisor(stddev))
 	}
 	x := kernel.New[float32](e.scores.Rows, e.scores.Cols)
 	for i := range x.Rows {

@@ -21,11 +21,11 @@ import (
 // Atoms that depend on each other, as in any overcomplete dictionary, leave a singular quadratic.
 // The steps are therefore damped by a tiny ridge, which does not move the minimum.
 type featureSign struct {
-	half float64 // λ/2
-	set  activeSet
+	halfLambda float64 // λ/2
+	set        activeSet
 
 	sign      []float64 // the guess, by atom; 0 outside the set
-	remain    []float64 // c − (BᵀB + ridge·I)s
+	residual  []float64 // c − (BᵀB + ridge·I)s
 	step      []float64 // by position in the set
 	crossings []crossing
 }
@@ -44,8 +44,8 @@ const (
 func newFeatureSign(gram kernel.Matrix[float64], lambda float64) *featureSign {
 	k := gram.Rows
 	return &featureSign{
-		half: lambda / 2, set: newActiveSet(gram, k),
-		sign: make([]float64, k), remain: make([]float64, k), step: make([]float64, k),
+		halfLambda: lambda / 2, set: newActiveSet(gram, k),
+		sign: make([]float64, k), residual: make([]float64, k), step: make([]float64, k),
 	}
 }
 
@@ -58,16 +58,16 @@ func (f *featureSign) code(s, c []float64, ridge float64) bool {
 			s[k] = 0
 		}
 	}
-	tolerance := signTolerance * largest(c)
+	tolerance := signTolerance * maxAbs(c)
 	for range 100 + 20*len(s) {
-		f.set.residual(f.remain, c, s)
-		kernel.AddScaled(f.remain, signDamping, s)
+		f.set.residual(f.residual, c, s)
+		kernel.AddScaled(f.residual, signDamping, s)
 		if !f.activeOptimal(tolerance) {
-			f.walk(s)
+			f.signStep(s)
 			continue
 		}
-		best, steepest := -1, f.half+tolerance
-		for k, r := range f.remain {
+		best, steepest := -1, f.halfLambda+tolerance
+		for k, r := range f.residual {
 			if f.sign[k] == 0 && math.Abs(r) > steepest {
 				best, steepest = k, math.Abs(r)
 			}
@@ -75,10 +75,10 @@ func (f *featureSign) code(s, c []float64, ridge float64) bool {
 		if best < 0 {
 			return true
 		}
-		if !f.activate(best, f.remain[best]) {
+		if !f.activate(best, f.residual[best]) {
 			return false
 		}
-		f.walk(s)
+		f.signStep(s)
 	}
 	return false
 }
@@ -94,31 +94,31 @@ func (f *featureSign) activate(k int, like float64) bool {
 
 func (f *featureSign) activeOptimal(tolerance float64) bool {
 	for _, k := range f.set.atoms {
-		if !(math.Abs(f.remain[k]-f.half*f.sign[k]) <= tolerance) {
+		if !(math.Abs(f.residual[k]-f.halfLambda*f.sign[k]) <= tolerance) {
 			return false
 		}
 	}
 	return true
 }
 
-// walk is the feature-sign step. It ends where the loss is least on the way to the solution for
+// signStep is the feature-sign step. It ends where the loss is least on the way to the solution for
 // the guessed signs, and drops a coefficient that is 0 there.
-func (f *featureSign) walk(s []float64) {
+func (f *featureSign) signStep(s []float64) {
 	atoms := f.set.atoms
 	step := f.step[:len(atoms)]
 	for i, k := range atoms {
-		step[i] = f.remain[k] - f.half*f.sign[k]
+		step[i] = f.residual[k] - f.halfLambda*f.sign[k]
 	}
 	f.set.solve(step)
 	var curvature float64
 	f.crossings = f.crossings[:0]
 	for i, k := range atoms {
-		curvature += step[i] * (f.remain[k] - f.half*f.sign[k])
+		curvature += step[i] * (f.residual[k] - f.halfLambda*f.sign[k])
 		if (s[k]+step[i])*f.sign[k] < 0 {
 			f.crossings = append(f.crossings, crossing{-s[k] / step[i], i})
 		}
 	}
-	share, zero := f.lowest(step, curvature)
+	share, zero := f.lineSearch(step, curvature)
 	for i, k := range atoms {
 		s[k] += share * step[i]
 	}
@@ -135,17 +135,17 @@ func (f *featureSign) walk(s []float64) {
 	}
 }
 
-// lowest returns the share t of the step with the least loss, and the position of the coefficient
+// lineSearch returns the share t of the step with the least loss, and the position of the coefficient
 // that is 0 there, or −1. Half the slope is curvature·(t − 1) until the first crossing, and each
 // crossing adds λ·|step| to it.
-func (f *featureSign) lowest(step []float64, curvature float64) (share float64, zero int) {
+func (f *featureSign) lineSearch(step []float64, curvature float64) (share float64, zero int) {
 	slices.SortFunc(f.crossings, func(a, b crossing) int { return cmp.Compare(a.share, b.share) })
 	share = 1
 	for _, x := range f.crossings {
 		if share <= x.share {
 			break
 		}
-		share -= 2 * f.half * math.Abs(step[x.at]) / curvature
+		share -= 2 * f.halfLambda * math.Abs(step[x.at]) / curvature
 		if !(share > x.share) {
 			return x.share, x.at
 		}
@@ -171,14 +171,14 @@ func (signSweeps[T]) improve(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 		}
 		kernel.Convert(code, s.Row(i))
 		kernel.Convert(c, p.c.Row(i))
-		m := p.weight(i)
+		m := p.gapWeight(i)
 		kernel.AddScaled(gap, -m, code)
 		kernel.AddScaled(c, -p.mu*m, gap)
-		for _, j := range p.links(i) {
+		for _, j := range p.neighborsOf(i) {
 			kernel.Convert(other, s.Row(int(j)))
 			kernel.AddScaled(c, p.gamma, other)
 		}
-		search.code(code, c, p.mu*m*m+p.gamma*float64(len(p.links(i))))
+		search.code(code, c, p.mu*m*m+p.gamma*float64(len(p.neighborsOf(i))))
 		kernel.AddScaled(gap, m, code)
 		kernel.Convert(s.Row(i), code)
 	}

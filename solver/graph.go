@@ -39,12 +39,12 @@ func neighborGraph(r *run) (graph, error) {
 // the earlier one wins.
 func nearestGraph[T kernel.Float](ctx context.Context, k int, parts ...kernel.Matrix[T]) (graph, error) {
 	const blockCols = 512
-	x := standardRows(parts...)
+	x := stackStandardized(parts...)
 	halves := make([]float32, x.Rows) // of each row's squared length
 	for i := range halves {
 		halves[i] = float32(kernel.Dot(x.Row(i), x.Row(i)) / 2)
 	}
-	best := newNearest(x.Rows, min(k, x.Rows-1))
+	best := newNeighborLists(x.Rows, min(k, x.Rows-1))
 	var columns kernel.Packed[float32]
 	var block kernel.Matrix[float32]
 	for j0 := 0; j0 < x.Rows && best.k > 0; j0 += blockCols {
@@ -65,9 +65,9 @@ func nearestGraph[T kernel.Float](ctx context.Context, k int, parts ...kernel.Ma
 	return best.graph(), nil
 }
 
-// standardRows stacks parts, centred and scaled into [−1, 1]. That keeps the order of distances,
+// stackStandardized stacks parts, centred and scaled into [−1, 1]. That keeps the order of distances,
 // and keeps float32 from losing them to an offset or to its range.
-func standardRows[T kernel.Float](parts ...kernel.Matrix[T]) kernel.Matrix[float32] {
+func stackStandardized[T kernel.Float](parts ...kernel.Matrix[T]) kernel.Matrix[float32] {
 	var n int
 	for _, part := range parts {
 		n += part.Rows
@@ -102,21 +102,21 @@ func standardRows[T kernel.Float](parts ...kernel.Matrix[T]) kernel.Matrix[float
 	return x
 }
 
-// nearest holds, for each row, the k nearest rows found so far, the nearest first.
-type nearest struct {
+// neighborLists holds, for each row, the k nearest rows found so far, the nearest first.
+type neighborLists struct {
 	k         int
 	rows      []int32
 	distances []float32 // half the squared distances
 	worst     []float32 // each row's last distance
 }
 
-func newNearest(n, k int) *nearest {
+func newNeighborLists(n, k int) *neighborLists {
 	far := []float32{float32(math.Inf(1))}
-	return &nearest{k, make([]int32, n*k), slices.Repeat(far, n*k), slices.Repeat(far, n)}
+	return &neighborLists{k, make([]int32, n*k), slices.Repeat(far, n*k), slices.Repeat(far, n)}
 }
 
 // compare considers the pairs of row i with the rows from j0 on, given their inner products.
-func (b *nearest) compare(i, j0 int, products, halves []float32) {
+func (b *neighborLists) compare(i, j0 int, products, halves []float32) {
 	own, limit := halves[i], b.worst[i]
 	others, limits := halves[j0:j0+len(products)], b.worst[j0:j0+len(products)]
 	for j, p := range products {
@@ -130,7 +130,7 @@ func (b *nearest) compare(i, j0 int, products, halves []float32) {
 	}
 }
 
-func (b *nearest) insert(i, neighbor int, distance float32) (worst float32) {
+func (b *neighborLists) insert(i, neighbor int, distance float32) (worst float32) {
 	rows, distances := b.rows[i*b.k:(i+1)*b.k], b.distances[i*b.k:(i+1)*b.k]
 	at := b.k - 1
 	for ; at > 0 && distances[at-1] > distance; at-- {
@@ -141,7 +141,7 @@ func (b *nearest) insert(i, neighbor int, distance float32) (worst float32) {
 	return b.worst[i]
 }
 
-func (b *nearest) graph() graph {
+func (b *neighborLists) graph() graph {
 	g := make(graph, len(b.worst))
 	for i := range g {
 		for _, j := range b.rows[i*b.k : (i+1)*b.k] {

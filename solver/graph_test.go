@@ -54,7 +54,7 @@ func TestGraphMatchesBruteForce(t *testing.T) {
 }
 
 func TestGraphKeepsUnlikeDomainsApart(t *testing.T) {
-	d := roughTrainer(t, 3)
+	d := perturbedTrainer(t, 3)
 	got, err := neighborGraph(d.run)
 	if err != nil {
 		t.Fatal(err)

@@ -12,9 +12,9 @@ import (
 //
 // and stops on its own residual, so that its code does not depend on the batch.
 type klEncoder[T kernel.Float] struct {
-	coder     *klCoder[T]
-	analysers [2]kernel.Packed[T] // by Domain
-	shifts    kernel.Matrix[T]    // by Domain: shift·Q
+	coder    *klCoder[T]
+	baseMaps [2]kernel.Packed[T] // by Domain
+	shifts   kernel.Matrix[T]    // by Domain: shift·Q
 }
 
 func newKLEncoder[T kernel.Float](m *Model) (*klEncoder[T], error) {
@@ -28,7 +28,7 @@ func newKLEncoder[T kernel.Float](m *Model) (*klEncoder[T], error) {
 	}
 	e := &klEncoder[T]{coder: c, shifts: kernel.Clone[T](kernel.Product(m.shifts.N(), c.inverse.N()))}
 	for d, projection := range m.projections {
-		e.analysers[d].Pack(c.analyser(kernel.Clone[T](projection)).N())
+		e.baseMaps[d].Pack(c.baseMap(kernel.Clone[T](projection)).N())
 	}
 	return e, nil
 }
@@ -56,25 +56,25 @@ func (e *klEncoder[T]) encode(d Domain, x kernel.Matrix[float64]) (codes kernel.
 
 // encodeBlock keeps the unfinished samples in the first rows of its buffers.
 func (e *klEncoder[T]) encodeBlock(codes kernel.Matrix[float64], d Domain, x kernel.Matrix[T]) (unconverged int, err error) {
-	state := e.coder.coldCodes(x.Rows, 0, codes.Cols)
+	state := e.coder.initialCodes(x.Rows, 0, codes.Cols)
 	s, w := state.s, state.w
 	base, block := kernel.New[T](x.Rows, codes.Cols), kernel.New[T](x.Rows, codes.Cols)
 	unusedSum := make([]T, codes.Cols)
-	e.analysers[d].Mul(base, x)
+	e.baseMaps[d].Mul(base, x)
 	open := make([]int, x.Rows) // the sample in each row
 	for i := range open {
 		open[i] = i
 	}
 	previous := make([]float64, x.Rows) // each sample's last residual
-	k := e.coder.elementwise()
+	k := e.coder.stepConstants()
 	for step := 0; step < codingSteps && len(open) > 0; step++ {
-		e.coder.reflect.Mul(block.Slice(0, len(open)), w.Slice(0, len(open)))
+		e.coder.rhoInverse.Mul(block.Slice(0, len(open)), w.Slice(0, len(open)))
 		for i := len(open) - 1; i >= 0; i-- {
-			residual := relative(stepRow(k, s.Row(i), w.Row(i), block.Row(i), base.Row(i), e.shifts.Row(int(d)), unusedSum))
+			residual := normRatio(stepRow(k, s.Row(i), w.Row(i), block.Row(i), base.Row(i), e.shifts.Row(int(d)), unusedSum))
 			if !finite(residual) {
 				return 0, errCodesOverflow
 			}
-			if !e.coder.settled(residual, previous[open[i]]) {
+			if !e.coder.hasConverged(residual, previous[open[i]]) {
 				previous[open[i]] = residual
 				continue
 			}

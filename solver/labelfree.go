@@ -16,14 +16,15 @@ import (
 // the one that pseudo-labels are smoothed over, which they would fit whether right or wrong.
 const scoreDim = 100
 
-// scoreWidth whitens the components by three quarters, but does not blow up those that barely vary.
-func scoreWidth(spread float64) float64 { return math.Pow(spread+0.01, 0.75) }
+// scoreWhitening is what a component is divided by. The power of 0.75 whitens in part, and the
+// 0.01 keeps components that barely vary from being blown up.
+func scoreWhitening(stddev float64) float64 { return math.Pow(stddev+0.01, 0.75) }
 
 // LabelFreeScorer rates predictions for the target training samples without their true labels.
 // Any number of goroutines may use one.
 type LabelFreeScorer struct {
 	graph   *targetGraph
-	target  kernel.Matrix[float32] // the principal components of the graph's members
+	target  kernel.Matrix[float32] // the principal components of the graph's samples
 	samples int
 	shares  []float64 // of each class among the labelled samples
 
@@ -46,11 +47,11 @@ func (d *Data) LabelFreeScorer(ctx context.Context) (*LabelFreeScorer, error) {
 		}
 	}
 	s := &LabelFreeScorer{target: e[Target].scores, samples: d.sizes.Target, shares: classShares(d, SharesSource)}
-	if s.graph, err = newTargetGraph(ctx, e[Target].members, e[Target].points(scoreWidth), d.sizes.Classes); err != nil {
+	if s.graph, err = newTargetGraph(ctx, e[Target].indexes, e[Target].points(scoreWhitening), d.sizes.Classes); err != nil {
 		return nil, err
 	}
 	var svd mat.SVD
-	directions := classDirections(e[Source].scores, e[Source].members, d.labels, d.sizes.Classes)
+	directions := classDirections(e[Source].scores, e[Source].indexes, d.labels, d.sizes.Classes)
 	if !svd.Factorize(denseOf(directions), mat.SVDThinU) {
 		return nil, errNoAlignment
 	}
@@ -90,10 +91,10 @@ func (s *LabelFreeScorer) separation(labels []int) float64 {
 	g := s.graph
 	crossing, counts := make([]float64, len(s.shares)), make([]float64, len(s.shares))
 	for i, neighbors := range g.neighbors {
-		label := labels[g.members[i]]
+		label := labels[g.indexes[i]]
 		counts[label]++
 		for e, j := range neighbors {
-			if labels[g.members[j]] != label {
+			if labels[g.indexes[j]] != label {
 				crossing[label] += g.weights[i][e]
 			}
 		}
@@ -102,7 +103,7 @@ func (s *LabelFreeScorer) separation(labels []int) float64 {
 	for class, share := range s.shares {
 		if counts[class] > 0 {
 			agreement += share * (1 - crossing[class]/counts[class])
-			chance += share * (counts[class] / float64(len(g.members)))
+			chance += share * (counts[class] / float64(len(g.indexes)))
 		}
 	}
 	if agreement <= chance {
@@ -121,7 +122,7 @@ func (s *LabelFreeScorer) resemblance(labels []int) (float64, error) {
 	}
 	var cross mat.Dense
 	var svd mat.SVD
-	cross.Mul(s.source.T(), denseOf(classDirections(s.target, s.graph.members, labels, len(s.shares))))
+	cross.Mul(s.source.T(), denseOf(classDirections(s.target, s.graph.indexes, labels, len(s.shares))))
 	if !svd.Factorize(&cross, mat.SVDNone) {
 		return 0, errNoAlignment
 	}
@@ -129,10 +130,10 @@ func (s *LabelFreeScorer) resemblance(labels []int) (float64, error) {
 }
 
 // classDirections returns the unit vector towards each class's mean of the centred rows of x, or
-// zero if there is none. Row i has the label of sample members[i].
-func classDirections(x kernel.Matrix[float32], members, labels []int, classes int) kernel.Matrix[float64] {
+// zero if there is none. Row i has the label of sample indexes[i].
+func classDirections(x kernel.Matrix[float32], indexes, labels []int, classes int) kernel.Matrix[float64] {
 	sums, row := kernel.New[float64](classes, x.Cols), make([]float64, x.Cols)
-	for i, sample := range members {
+	for i, sample := range indexes {
 		kernel.Convert(row, x.Row(i))
 		kernel.AddScaled(sums.Row(labels[sample]), 1, row)
 	}

@@ -53,7 +53,7 @@ func TestScoreFallsWithErrors(t *testing.T) {
 
 func TestScoreDoesNotRewardFewerClasses(t *testing.T) {
 	for _, pattern := range [][]int{{0, 1, 2}, {0, 0, 0, 0, 0, 0, 0, 1, 1, 2}} {
-		task := turnedTask(0, pattern...)
+		task := rotatedTask(0, pattern...)
 		scorer := mustScorer(t, task.data(t))
 		for class := range 3 {
 			if score := mustScore(t, scorer, slices.Repeat([]int{class}, len(task.targetLabels))); score != 0 {
@@ -62,7 +62,7 @@ func TestScoreDoesNotRewardFewerClasses(t *testing.T) {
 		}
 	}
 	// Two clean classes in place of three: an agreement of ⅔, where chance is ⅓.
-	task := turnedTask(0, 0, 1, 2)
+	task := rotatedTask(0, 0, 1, 2)
 	for i, label := range task.targetLabels {
 		task.targetLabels[i] = min(label, 1)
 	}

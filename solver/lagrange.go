@@ -38,8 +38,8 @@ type dualPoint struct {
 
 // solveLagrangeDual replaces the atoms b. An atom that no sample uses stays where it is.
 func solveLagrangeDual(ctx context.Context, b, a, c kernel.Matrix[float64]) error {
-	scale := max(largest(a.Data), largest(c.Data))
-	if largest(a.Data) == 0 {
+	scale := max(maxAbs(a.Data), maxAbs(c.Data))
+	if maxAbs(a.Data) == 0 {
 		return nil
 	}
 	l := &lagrangeDual{a: kernel.Clone[float64](a), c: kernel.Clone[float64](c), barrier: 1}
@@ -49,7 +49,7 @@ func solveLagrangeDual(ctx context.Context, b, a, c kernel.Matrix[float64]) erro
 	for k := range nu {
 		nu[k] = 0.1 + norm(l.c.Row(k))
 	}
-	point := l.at(nu)
+	point := l.evaluate(nu)
 	if !finite(point.value) {
 		return errLassoOverflow
 	}
@@ -75,7 +75,7 @@ func solveLagrangeDual(ctx context.Context, b, a, c kernel.Matrix[float64]) erro
 	return nil
 }
 
-func (l *lagrangeDual) at(nu []float64) *dualPoint {
+func (l *lagrangeDual) evaluate(nu []float64) *dualPoint {
 	atoms := len(nu)
 	p := &dualPoint{nu: nu, grad: make([]float64, atoms), b: kernel.New[float64](atoms, l.c.Cols), value: math.Inf(1)}
 	shifted := kernel.Clone[float64](l.a)
@@ -118,7 +118,7 @@ func (l *lagrangeDual) newton(p *dualPoint) (next *dualPoint, centred bool) {
 	for range 20 {
 		nu := make([]float64, len(step))
 		kernel.Combine(nu, 1, p.nu, -share, step)
-		next = l.at(nu)
+		next = l.evaluate(nu)
 		if l.merit(next) <= l.merit(p) {
 			return next, gain <= l.barrier*float64(len(nu))/10
 		}

@@ -29,13 +29,13 @@ type lassoSolver[T kernel.Float] interface {
 	solve(ctx context.Context, p *lasso[T], s kernel.Matrix[T], tolerance float64) (bool, error)
 }
 
-// weight returns mᵢ.
-func (p *lasso[T]) weight(i int) float64 {
+// gapWeight returns mᵢ.
+func (p *lasso[T]) gapWeight(i int) float64 {
 	return gapWeights(p.sources, p.c.Rows-p.sources)[domainOf(i, p.sources)]
 }
 
-// links returns the neighbours of sample i that the graph term draws it to.
-func (p *lasso[T]) links(i int) []int32 {
+// neighborsOf returns the neighbours of sample i that the graph term draws it to.
+func (p *lasso[T]) neighborsOf(i int) []int32 {
 	if p.gamma == 0 {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (p *lasso[T]) gap(s kernel.Matrix[T]) []float64 {
 	if p.mu == 0 {
 		return make([]float64, s.Cols)
 	}
-	return newGapSum[T](s.Cols).of(split(s, p.sources))
+	return newGapSum[T](s.Cols).compute(splitRows(s, p.sources))
 }
 
 // penalty returns the terms of λ, μ and γ.
@@ -56,7 +56,7 @@ func (p *lasso[T]) penalty(s kernel.Matrix[T]) float64 {
 	difference := make([]T, s.Cols)
 	for i := range s.Rows {
 		length += sumAbs(s.Row(i))
-		for _, j := range p.links(i) {
+		for _, j := range p.neighborsOf(i) {
 			if int(j) < i {
 				kernel.Combine(difference, 1, s.Row(i), -1, s.Row(int(j)))
 				rough += kernel.Dot(difference, difference)
@@ -84,16 +84,16 @@ func (p *lasso[T]) violation(s kernel.Matrix[T]) float64 {
 		for i := lo; i < hi; i++ {
 			slope := block.Row(i - lo) // halved
 			kernel.AddScaled(slope, -1, p.c.Row(i))
-			kernel.AddScaled(slope, T(p.mu*p.weight(i)), gap)
-			kernel.AddScaled(slope, T(p.gamma*float64(len(p.links(i)))), s.Row(i))
-			for _, j := range p.links(i) {
+			kernel.AddScaled(slope, T(p.mu*p.gapWeight(i)), gap)
+			kernel.AddScaled(slope, T(p.gamma*float64(len(p.neighborsOf(i)))), s.Row(i))
+			for _, j := range p.neighborsOf(i) {
 				kernel.AddScaled(slope, T(-p.gamma), s.Row(int(j)))
 			}
-			squares += leftOver(slope, s.Row(i), T(p.lambda/2))
+			squares += subgradientResidual(slope, s.Row(i), T(p.lambda/2))
 		}
 	}
 	rounding := 1e-14
-	if kernel.Single[T]() {
+	if kernel.IsFloat32[T]() {
 		rounding = 4e-6
 	}
 	excess := math.Sqrt(squares) - rounding*math.Sqrt(kernel.Inner(p.c, p.c))
@@ -118,8 +118,8 @@ func (p *lasso[T]) converge(s kernel.Matrix[T], tolerance float64, limit int, im
 	return false, nil
 }
 
-// leftOver returns the squared distance of −slope from the subdifferential of weight·‖s‖₁.
-func leftOver[T kernel.Float](slope, s []T, weight T) float64 {
+// subgradientResidual returns the squared distance of −slope from the subdifferential of weight·‖s‖₁.
+func subgradientResidual[T kernel.Float](slope, s []T, weight T) float64 {
 	var squares float64
 	for k, g := range slope {
 		var left float64

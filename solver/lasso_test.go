@@ -110,8 +110,8 @@ func TestL1CodesMatchOracle(t *testing.T) {
 func TestL1CodesAreOptimal(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		n, features := rapid.IntRange(2, 14).Draw(t, "samples"), rapid.IntRange(1, 8).Draw(t, "features")
-		x := awkwardRows(t, "samples", n, features)
-		b := awkwardAtoms(t, rapid.IntRange(1, 20).Draw(t, "atoms"), features)
+		x := degenerateRows(t, "samples", n, features)
+		b := degenerateAtoms(t, rapid.IntRange(1, 20).Draw(t, "atoms"), features)
 		sources := rapid.IntRange(1, n-1).Draw(t, "sources")
 		p := Params{
 			Lambda: rapid.SampledFrom([]float64{0.1, 1, 30}).Draw(t, "lambda"), Mu: rapid.SampledFrom([]float64{0, 0.1, 1}).Draw(t, "mu") * float64(min(sources, n-sources)),
@@ -134,11 +134,11 @@ func TestL1CodesAreOptimal(t *testing.T) {
 func TestFeatureSignIsExact(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		features, atoms := rapid.IntRange(1, 10).Draw(t, "features"), rapid.IntRange(1, 30).Draw(t, "atoms")
-		x, b := awkwardRows(t, "samples", 3, features), awkwardAtoms(t, atoms, features)
+		x, b := degenerateRows(t, "samples", 3, features), degenerateAtoms(t, atoms, features)
 		scale := rapid.SampledFrom([]float64{1e-3, 1, 255}).Draw(t, "scale")
 		kernel.Scale(x.Data, scale)
 		p := Params{Lambda: rapid.SampledFrom([]float64{1e-3, 0.1, 3}).Draw(t, "lambda")}
-		problem, s := lassoOf[float64](x, b, 1, p), awkwardRows(t, "start", 3, atoms)
+		problem, s := lassoOf[float64](x, b, 1, p), degenerateRows(t, "start", 3, atoms)
 		search := newFeatureSign(problem.gram, p.Lambda)
 		for i := range s.Rows {
 			if !search.code(s.Row(i), problem.c.Row(i), 0) {
@@ -150,17 +150,17 @@ func TestFeatureSignIsExact(t *testing.T) {
 	})
 }
 
-func TestPursuitMatchesOracle(t *testing.T) {
+func TestOMPMatchesOracle(t *testing.T) {
 	o := readL1Oracle(t)
 	m := &Model{params: Params{Sparsity: 3}, dictionary: columnsOf[float64](o.B)}
-	assertClose(t, "codes", m.pursue(columnsOf[float64](o.X)), columnsOf[float64](o.OMP), 1e-9)
+	assertClose(t, "codes", m.ompCodes(columnsOf[float64](o.X)), columnsOf[float64](o.OMP), 1e-9)
 }
 
-func TestPursuitFitsItsAtoms(t *testing.T) {
+func TestOMPFitsItsAtoms(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		features, sparsity := rapid.IntRange(1, 8).Draw(t, "features"), rapid.IntRange(1, 12).Draw(t, "sparsity")
-		x, b := awkwardRows(t, "samples", 4, features), awkwardAtoms(t, rapid.IntRange(1, 12).Draw(t, "atoms"), features)
-		s := (&Model{params: Params{Sparsity: sparsity}, dictionary: b}).pursue(x)
+		x, b := degenerateRows(t, "samples", 4, features), degenerateAtoms(t, rapid.IntRange(1, 12).Draw(t, "atoms"), features)
+		s := (&Model{params: Params{Sparsity: sparsity}, dictionary: b}).ompCodes(x)
 		_, grad := l1Loss(x, b, s, 1, Params{})
 		for i := range s.Rows {
 			used := 0
@@ -172,8 +172,8 @@ func TestPursuitFitsItsAtoms(t *testing.T) {
 					}
 				}
 			}
-			if used > min(sparsity, features) || used < sparsity && largest(grad.Row(i)) > 1e-3 {
-				t.Fatalf("sample %d uses %d atoms, and the residual has %g of another", i, used, largest(grad.Row(i)))
+			if used > min(sparsity, features) || used < sparsity && maxAbs(grad.Row(i)) > 1e-3 {
+				t.Fatalf("sample %d uses %d atoms, and the residual has %g of another", i, used, maxAbs(grad.Row(i)))
 			}
 		}
 	})
@@ -209,7 +209,7 @@ func TestBoundedDictionaryIsOptimal(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		n, features := rapid.IntRange(1, 12).Draw(t, "samples"), rapid.IntRange(1, 6).Draw(t, "features")
 		atoms := rapid.IntRange(1, 10).Draw(t, "atoms")
-		x, s, start := awkwardRows(t, "samples", n, features), awkwardRows(t, "codes", n, atoms), awkwardAtoms(t, atoms, features)
+		x, s, start := degenerateRows(t, "samples", n, features), degenerateRows(t, "codes", n, atoms), degenerateAtoms(t, atoms, features)
 		kernel.Scale(x.Data, rapid.SampledFrom([]float64{0.1, 1, 10}).Draw(t, "scale"))
 		unused := rapid.IntRange(0, atoms-1).Draw(t, "unused atom")
 		s.Columns(unused, unused+1).Zero()

@@ -76,8 +76,8 @@ func (a *lassoADMM[T]) prepare(p *lasso[T], s kernel.Matrix[T]) error {
 	a.rows.Zero()
 	if p.mu > 0 {
 		a.cGap = p.gap(p.c)
-		a.wGap.of(split(a.w, p.sources))
-		square := p.weight(0) - p.weight(s.Rows-1) // ‖m‖² = 1/ns + 1/nt
+		a.wGap.compute(splitRows(a.w, p.sources))
+		square := p.gapWeight(0) - p.gapWeight(s.Rows-1) // ‖m‖² = 1/ns + 1/nt
 		if !invertRidged(&a.inverter, &a.rankOne, p.gram, a.rho+p.mu*square) {
 			return errLassoOverflow
 		}
@@ -92,7 +92,7 @@ func (a *lassoADMM[T]) steps(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 			return err
 		}
 		if p.mu > 0 {
-			a.correct(p)
+			a.updateShifts(p)
 		}
 		a.sweep(p, s, Source, 0, p.sources)
 		a.sweep(p, s, Target, p.sources, s.Rows)
@@ -100,14 +100,14 @@ func (a *lassoADMM[T]) steps(ctx context.Context, p *lasso[T], s kernel.Matrix[T
 	return nil
 }
 
-// correct sets the shift of each domain to mᵢ·rankOne·(c + ρw)ᵀm.
-func (a *lassoADMM[T]) correct(p *lasso[T]) {
+// updateShifts sets the shift of each domain to mᵢ·rankOne·(c + ρw)ᵀm.
+func (a *lassoADMM[T]) updateShifts(p *lasso[T]) {
 	gap := a.wGap.total
 	kernel.Combine(gap, a.rho, gap, 1, a.cGap)
 	for k := range gap {
 		shift := kernel.Dot(a.rankOne.Row(k), gap)
-		a.rows.Row(int(Source))[k] = T(p.weight(0) * shift)
-		a.rows.Row(int(Target))[k] = T(p.weight(p.c.Rows-1) * shift)
+		a.rows.Row(int(Source))[k] = T(p.gapWeight(0) * shift)
+		a.rows.Row(int(Target))[k] = T(p.gapWeight(p.c.Rows-1) * shift)
 	}
 	clear(gap)
 }
@@ -121,7 +121,7 @@ func (a *lassoADMM[T]) sweep(p *lasso[T], s kernel.Matrix[T], d Domain, lo, hi i
 		end := min(lo+a.block.Rows, hi)
 		a.step.Mul(a.block.Slice(0, end-lo), a.w.Slice(lo, end))
 		for i := lo; i < end; i++ {
-			links, towards := p.links(i), zeros
+			links, towards := p.neighborsOf(i), zeros
 			for _, j := range links {
 				kernel.Combine(pull, T(spring), s.Row(int(j)), 1, towards)
 				towards = pull
@@ -129,6 +129,6 @@ func (a *lassoADMM[T]) sweep(p *lasso[T], s kernel.Matrix[T], d Domain, lo, hi i
 			k.Gain = 1 / (1 + spring*float64(len(links)))
 			kernel.StepL1(k, s.Row(i), a.w.Row(i), a.block.Row(i-lo), a.base.Row(i), shift, towards, a.wGap.partial)
 		}
-		a.wGap.flush(p.weight(lo))
+		a.wGap.flush(p.gapWeight(lo))
 	}
 }

@@ -26,14 +26,14 @@ type lbfgs[T kernel.Float] struct {
 	search     optimize.MoreThuente
 }
 
-// objective returns a function's value at x, and sets grad to its gradient.
-type objective[T kernel.Float] func(x, grad []T) float64
+// lossFunc returns a function's value at x, and sets grad to its gradient.
+type lossFunc[T kernel.Float] func(x, grad []T) float64
 
 const lineSearchSteps = 20
 
 // minimize moves x towards a minimum of f and returns f there, which is not finite only if it was
 // so at the start. It has converged if it met the tolerance, or if rounding hides any lower value.
-func (l *lbfgs[T]) minimize(ctx context.Context, f objective[T], x []T) (value float64, converged bool, err error) {
+func (l *lbfgs[T]) minimize(ctx context.Context, f lossFunc[T], x []T) (value float64, converged bool, err error) {
 	l.vectors.Resize(2*l.memory+4, len(x))
 	if len(l.sy) != l.memory {
 		l.sy, l.alphas = make([]float64, l.memory), make([]float64, l.memory)
@@ -115,7 +115,7 @@ func (l *lbfgs[T]) direction(d, grad []T, pairs int, scale float64) {
 }
 
 // lineSearch sets next to a point along d where f is below value, and grad to the gradient there.
-func (l *lbfgs[T]) lineSearch(f objective[T], x, d, next, grad []T, value, slope, step float64) (float64, bool) {
+func (l *lbfgs[T]) lineSearch(f lossFunc[T], x, d, next, grad []T, value, slope, step float64) (float64, bool) {
 	start := func() {
 		l.search = optimize.MoreThuente{DecreaseFactor: 1e-3, CurvatureFactor: 0.9, StepTolerance: 0.1, MaximumStep: 1e10 * step}
 		l.search.Init(value, slope, step)

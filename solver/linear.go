@@ -9,8 +9,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
-// linear is a classifier that gives sample x the scores weights·x + intercepts.
-type linear struct {
+// linearClassifier is a classifier that gives sample x the scores weights·x + intercepts.
+type linearClassifier struct {
 	weights    kernel.Matrix[float64] // a row for each class
 	intercepts kernel.Matrix[float64] // one row
 }
@@ -18,19 +18,19 @@ type linear struct {
 // absentClass is the intercept of a class that no labelled sample has: its probability is 0.
 const absentClass = -math.MaxFloat32
 
-// newLinear returns a classifier in which every class is absent.
-func newLinear(classes, features int) linear {
+// newLinearClassifier returns a classifier in which every class is absent.
+func newLinearClassifier(classes, features int) linearClassifier {
 	intercepts := slices.Repeat([]float64{absentClass}, classes)
-	return linear{kernel.New[float64](classes, features), kernel.View(1, classes, intercepts)}
+	return linearClassifier{kernel.New[float64](classes, features), kernel.View(1, classes, intercepts)}
 }
 
 // slots returns the arrays of the classifier.
-func (l *linear) slots(classes, features int) []slot {
+func (l *linearClassifier) slots(classes, features int) []slot {
 	return []slot{{"weights", classes, features, &l.weights}, {"intercepts", 1, classes, &l.intercepts}}
 }
 
 // probabilities returns the softmax of the scores of each row of x, computed in float64.
-func probabilities[T kernel.Float](l linear, x kernel.Matrix[T]) kernel.Matrix[float64] {
+func probabilities[T kernel.Float](l linearClassifier, x kernel.Matrix[T]) kernel.Matrix[float64] {
 	p := kernel.New[float64](x.Rows, l.weights.Rows)
 	sample := make([]float64, x.Cols)
 	for i := range x.Rows {
@@ -41,7 +41,7 @@ func probabilities[T kernel.Float](l linear, x kernel.Matrix[T]) kernel.Matrix[f
 	return p
 }
 
-func (l linear) scores(dst, sample []float64) {
+func (l linearClassifier) scores(dst, sample []float64) {
 	for c := range dst {
 		dst[c] = kernel.Dot(l.weights.Row(c), sample) + l.intercepts.Data[c]
 	}
@@ -66,7 +66,7 @@ func softmax(scores []float64) float64 {
 }
 
 // predict classifies the rows of x.
-func predict[T kernel.Float](l linear, x kernel.Matrix[T]) (Prediction, error) {
+func predict[T kernel.Float](l linearClassifier, x kernel.Matrix[T]) (Prediction, error) {
 	return predictionOf(probabilities(l, x))
 }
 
@@ -84,7 +84,7 @@ func predictionOf(p kernel.Matrix[float64]) (Prediction, error) {
 
 // fitClassifier fits the run's classifier to the labelled samples, given the features or codes
 // of all. It changes nothing, and reports whether it converged.
-func fitClassifier[T kernel.Float](r *run, x samples[T]) (linear, bool, error) {
+func fitClassifier[T kernel.Float](r *run, x perDomain[T]) (linearClassifier, bool, error) {
 	d := r.data
 	rows, labels := labeledRows[T](x, r.labels)
 	if r.params.Model == SVM || r.params.Classifier == ClassifierSVM {
@@ -94,7 +94,7 @@ func fitClassifier[T kernel.Float](r *run, x samples[T]) (linear, bool, error) {
 }
 
 // labeledRows returns a copy, in precision T, of the samples that have a label, and those labels.
-func labeledRows[T, S kernel.Float](x samples[S], all []int) (rows kernel.Matrix[T], labels []int) {
+func labeledRows[T, S kernel.Float](x perDomain[S], all []int) (rows kernel.Matrix[T], labels []int) {
 	labels = slices.DeleteFunc(slices.Clone(all), func(label int) bool { return label == Unlabeled })
 	rows = kernel.New[T](len(labels), x[Source].Cols)
 	at := 0
@@ -107,9 +107,9 @@ func labeledRows[T, S kernel.Float](x samples[S], all []int) (rows kernel.Matrix
 	return rows, labels
 }
 
-// finish fits m's classifier to x, the features or codes of all samples, and classifies them.
+// fitAndPredict fits m's classifier to x, the features or codes of all samples, and classifies them.
 // Its first call in a run settles the pseudo-labels.
-func finish[T kernel.Float](r *run, m *Model, x samples[T]) (Fit, error) {
+func fitAndPredict[T kernel.Float](r *run, m *Model, x perDomain[T]) (Fit, error) {
 	if err := pseudoLabel(r, x); err != nil {
 		return Fit{}, err
 	}
@@ -117,8 +117,8 @@ func finish[T kernel.Float](r *run, m *Model, x samples[T]) (Fit, error) {
 	if err != nil {
 		return Fit{}, err
 	}
-	if !converged && r.limit == "" {
-		r.limit = StopClassifierLimit
+	if !converged && r.stopReason == "" {
+		r.stopReason = StopClassifierLimit
 	}
 	m.classifier = classifier
 	fit := Fit{Model: m}
@@ -129,8 +129,8 @@ func finish[T kernel.Float](r *run, m *Model, x samples[T]) (Fit, error) {
 	return fit, err
 }
 
-// preview returns a [Progress.Predict] for the codes x of all samples.
-func preview[T kernel.Float](r *run, x samples[T]) func() (Prediction, error) {
+// progressPredictor returns a [Progress.Predict] for the codes x of all samples.
+func progressPredictor[T kernel.Float](r *run, x perDomain[T]) func() (Prediction, error) {
 	return func() (Prediction, error) {
 		classifier, _, err := fitClassifier(r, x)
 		if err != nil {
@@ -142,7 +142,7 @@ func preview[T kernel.Float](r *run, x samples[T]) func() (Prediction, error) {
 
 // trainLinear trains a baseline: the classifier on the features themselves, in float64.
 func trainLinear(r *run) (*Result, error) {
-	fit, err := finish(r, r.newModel(), samples[float64](r.data.x))
+	fit, err := fitAndPredict(r, r.newModel(), perDomain[float64](r.data.x))
 	return &Result{Fit: fit, Stop: StopConverged}, err
 }
 

@@ -18,7 +18,7 @@ const (
 	maxWhitened = 1024
 )
 
-// logistic is multinomial logistic regression with free intercepts b:
+// logisticRegression is multinomial logistic regression with free intercepts b:
 //
 //	½‖W‖² + C Σᵢ (log Σₖ exp(wₖᵀxᵢ + bₖ) − (w_yᵢᵀxᵢ + b_yᵢ))
 //
@@ -26,7 +26,7 @@ const (
 // and L-BFGS is preconditioned with (I + C·Xᵀ·diag(h)·X)⁻¹, where hᵢ is the curvature of sample i's
 // cross-entropy, averaged over the classes. That takes out how the features are scaled and
 // correlated. h is renewed a few times, as the samples that are easy to classify cease to matter.
-type logistic[T kernel.Float] struct {
+type logisticRegression[T kernel.Float] struct {
 	c        float64
 	labels   []int
 	features int
@@ -38,20 +38,20 @@ type logistic[T kernel.Float] struct {
 
 	whitening          kernel.Packed[T] // the preconditioner for weights, if diagonal is nil
 	diagonal           []T
-	middle             []T // the mean sample under the weights h
+	weightedMean       []T // the mean sample under the weights h
 	interceptScale     T
 	whitened, weighted kernel.Matrix[T] // buffers
 }
 
 // fitLogistic fits a classifier to the rows of x, which it overwrites. With two classes it is
 // the binary model, as in scikit-learn, whose one weight vector is the difference of the two here.
-func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linear, bool, error) {
+func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linearClassifier, bool, error) {
 	present, compact := presentClasses(labels, classes)
 	if len(present) == 2 {
 		c /= 2
 	}
 	mean := center(x)
-	l := &logistic[T]{
+	l := &logisticRegression[T]{
 		c: c, labels: compact, features: x.Cols, scores: kernel.New[T](len(present), x.Rows),
 		column: make([]float64, len(present)), sums: make([]float64, len(present)),
 	}
@@ -60,13 +60,13 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels
 	w := kernel.New[T](len(present), x.Cols+1)
 	value, converged, err := l.minimize(ctx, x, w.Data)
 	if err != nil {
-		return linear{}, false, err
+		return linearClassifier{}, false, err
 	}
 	if !finite(value) || !finite(kernel.Inner(x, x)*c) {
-		return linear{}, false, diverged("the classifier's loss overflows; scale the features down or lower classifier_c")
+		return linearClassifier{}, false, diverged("the classifier's loss overflows; scale the features down or lower classifier_c")
 	}
 
-	fitted := newLinear(classes, x.Cols)
+	fitted := newLinearClassifier(classes, x.Cols)
 	for i, class := range present {
 		kernel.Convert(fitted.weights.Row(class), w.Row(i)[:x.Cols])
 		fitted.intercepts.Data[class] = float64(w.Row(i)[x.Cols]) - kernel.Dot(fitted.weights.Row(class), mean)
@@ -75,14 +75,14 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels
 }
 
 // minimize runs L-BFGS in ever longer stages, each with a preconditioner for its starting point.
-func (l *logistic[T]) minimize(ctx context.Context, x kernel.Matrix[T], w []T) (value float64, converged bool, err error) {
+func (l *logisticRegression[T]) minimize(ctx context.Context, x kernel.Matrix[T], w []T) (value float64, converged bool, err error) {
 	search := lbfgs[T]{memory: logisticMemory, steps: 15, precondition: l.precondition, tolerance: 1e-14}
-	if kernel.Single[T]() {
+	if kernel.IsFloat32[T]() {
 		search.tolerance = 1e-7
 	}
 	h := slices.Repeat([]float64{0.2 / float64(l.scores.Rows)}, x.Rows)
 	for left := logisticSteps; left > 0; search.steps = min(2*search.steps, left) {
-		l.prepare(x, h)
+		l.buildPreconditioner(x, h)
 		value, converged, err = search.minimize(ctx, l.loss, w)
 		if converged || err != nil || !finite(value) {
 			break
@@ -94,7 +94,7 @@ func (l *logistic[T]) minimize(ctx context.Context, x kernel.Matrix[T], w []T) (
 }
 
 // curvatures sets h from the gradient of the scores that loss left behind.
-func (l *logistic[T]) curvatures(h []float64) {
+func (l *logisticRegression[T]) curvatures(h []float64) {
 	const least = 1e-12
 	for i, label := range l.labels {
 		h[i] = least
@@ -108,12 +108,12 @@ func (l *logistic[T]) curvatures(h []float64) {
 	}
 }
 
-func (l *logistic[T]) unknowns(v []T) kernel.Matrix[T] {
+func (l *logisticRegression[T]) asMatrix(v []T) kernel.Matrix[T] {
 	return kernel.View(l.scores.Rows, l.features+1, v)
 }
 
-func (l *logistic[T]) loss(x, grad []T) float64 {
-	w, g := l.unknowns(x), l.unknowns(grad)
+func (l *logisticRegression[T]) loss(x, grad []T) float64 {
+	w, g := l.asMatrix(x), l.asMatrix(grad)
 	weights := w.Columns(0, l.features)
 	l.xt.Mul(l.scores, weights)
 
@@ -153,21 +153,21 @@ func scoreGradient(scores []float64, label int) float64 {
 	return entropy
 }
 
-// prepare builds the preconditioner. Centring the samples under the weights h removes the
+// buildPreconditioner builds the preconditioner. Centring the samples under the weights h removes the
 // Hessian's terms between the weights and the intercept.
-func (l *logistic[T]) prepare(centred kernel.Matrix[T], h []float64) {
+func (l *logisticRegression[T]) buildPreconditioner(centred kernel.Matrix[T], h []float64) {
 	total := floats.Sum(h)
 	l.interceptScale = T(1 / (l.c * total))
-	l.middle = make([]T, centred.Cols)
+	l.weightedMean = make([]T, centred.Cols)
 	l.diagonal = nil
 	for i, weight := range h {
-		kernel.AddScaled(l.middle, T(weight/total), centred.Row(i))
+		kernel.AddScaled(l.weightedMean, T(weight/total), centred.Row(i))
 	}
 	x := &l.weighted
 	x.Resize(centred.Rows, centred.Cols)
 	for i, weight := range h {
 		root := T(math.Sqrt(weight))
-		kernel.Combine(x.Row(i), root, centred.Row(i), -root, l.middle)
+		kernel.Combine(x.Row(i), root, centred.Row(i), -root, l.weightedMean)
 	}
 	if x.Cols <= maxWhitened {
 		gram := kernel.Gram(x.T())
@@ -190,11 +190,11 @@ func (l *logistic[T]) prepare(centred kernel.Matrix[T], h []float64) {
 	}
 }
 
-func (l *logistic[T]) precondition(v []T) {
-	w := l.unknowns(v)
+func (l *logisticRegression[T]) precondition(v []T) {
+	w := l.asMatrix(v)
 	weights := w.Columns(0, l.features)
 	for k := range w.Rows {
-		kernel.AddScaled(weights.Row(k), -w.Row(k)[l.features], l.middle)
+		kernel.AddScaled(weights.Row(k), -w.Row(k)[l.features], l.weightedMean)
 	}
 	if l.diagonal == nil {
 		l.whitening.Mul(l.whitened, weights)
@@ -205,6 +205,6 @@ func (l *logistic[T]) precondition(v []T) {
 			kernel.Multiply(weights.Row(k), weights.Row(k), l.diagonal)
 		}
 		intercept := &w.Row(k)[l.features]
-		*intercept = *intercept*l.interceptScale - T(kernel.Dot(weights.Row(k), l.middle))
+		*intercept = *intercept*l.interceptScale - T(kernel.Dot(weights.Row(k), l.weightedMean))
 	}
 }

@@ -13,7 +13,7 @@ import (
 const (
 	sinkhornSteps = 3 // in a round, from the last round's weights
 
-	// Matching spreads class probabilities over the target's graph with this weight on the
+	// Matching propagates class probabilities over the target's graph with this weight on the
 	// neighbours, for this many steps.
 	matchingAlpha = 0.9
 	matchingSteps = 10
@@ -33,7 +33,7 @@ const (
 // predictions does, so the rounds correct errors that self-training would fix in place.
 type matcher struct {
 	source, target kernel.Matrix[float32] // A with its rows sorted by class, and B
-	starts         []int                  // class c has the rows of A from starts[c] up to starts[c+1]
+	classStarts    []int                  // class c has the rows of A from element c up to element c+1
 	demand         []float32              // how many target samples each row of A is to get
 	graph          *targetGraph
 	known          []int // the labels of the rows of B
@@ -74,7 +74,7 @@ func matchedLabels(r *run) ([]int, error) {
 			}
 		}
 		labels := slices.Clone(r.data.labels[r.data.sizes.Source:])
-		for i, sample := range m.graph.members {
+		for i, sample := range m.graph.indexes {
 			labels[sample] = floats.MaxIdx(q.Row(i))
 		}
 		return labels, nil
@@ -92,7 +92,7 @@ func newMatcher(r *run) (m *matcher, err error) {
 	if m.graph, err = targetGraphOf(r, subsetSamples); err != nil {
 		return nil, err
 	}
-	for _, sample := range m.graph.members {
+	for _, sample := range m.graph.indexes {
 		m.known = append(m.known, r.data.labels[r.data.sizes.Source+sample])
 	}
 	m.target = e[Target].points(math.Sqrt)
@@ -104,8 +104,8 @@ func newMatcher(r *run) (m *matcher, err error) {
 	dim := e[Source].axes.Rows
 	overlap := kernel.New[float32](dim+1, dim+1)
 	m.work.Mul(overlap.Block(0, dim, 0, dim), e[Target].axes.N(), e[Source].axes.T())
-	for i, a := range e[Target].relativeSpreads() {
-		for j, b := range e[Source].relativeSpreads() {
+	for i, a := range e[Target].relativeStddevs() {
+		for j, b := range e[Source].relativeStddevs() {
 			overlap.Row(i)[j] *= float32(a * b)
 		}
 	}
@@ -117,7 +117,7 @@ func newMatcher(r *run) (m *matcher, err error) {
 // setSource sorts the source by class, and splits each class's share of the target among its samples.
 func (m *matcher) setSource(e *embedding, labels []int, shares []float64) {
 	byClass := make([][]int, len(shares))
-	for i, sample := range e.members {
+	for i, sample := range e.indexes {
 		byClass[labels[sample]] = append(byClass[labels[sample]], i)
 	}
 	for class, members := range byClass {
@@ -127,23 +127,23 @@ func (m *matcher) setSource(e *embedding, labels []int, shares []float64) {
 	}
 	normalize(shares)
 	points := e.points(math.Sqrt)
-	m.source, m.starts = kernel.New[float32](points.Rows, points.Cols), []int{0}
+	m.source, m.classStarts = kernel.New[float32](points.Rows, points.Cols), []int{0}
 	for class, members := range byClass {
 		for _, i := range members {
 			copy(m.source.Row(len(m.demand)), points.Row(i))
 			m.demand = append(m.demand, float32(shares[class]*float64(m.target.Rows)/float64(len(members))))
 		}
-		m.starts = append(m.starts, len(m.demand))
+		m.classStarts = append(m.classStarts, len(m.demand))
 	}
 }
 
 // round updates R, and returns the target's class probabilities.
 func (m *matcher) round() (q kernel.Matrix[float64], err error) {
 	m.transport()
-	masses := kernel.New[float64](m.target.Rows, len(m.starts)-1)
+	masses := kernel.New[float64](m.target.Rows, len(m.classStarts)-1)
 	for i := range masses.Rows {
 		for class := range masses.Cols {
-			lo, hi := m.starts[class], m.starts[class+1]
+			lo, hi := m.classStarts[class], m.classStarts[class+1]
 			masses.Row(i)[class] = kernel.Dot(m.affinity.Row(i)[lo:hi], m.weights[lo:hi])
 		}
 	}
@@ -151,7 +151,7 @@ func (m *matcher) round() (q kernel.Matrix[float64], err error) {
 	for i := range p.Rows {
 		normalize(p.Row(i))
 	}
-	q = m.graph.spread(p, m.known, matchingAlpha, matchingSteps)
+	q = m.graph.propagate(p, m.known, matchingAlpha, matchingSteps)
 
 	plan := m.affinity
 	for i := range q.Rows {
@@ -163,7 +163,7 @@ func (m *matcher) round() (q kernel.Matrix[float64], err error) {
 			if mass := masses.Row(i)[class]; share > 1e-6 && mass > 1e-30 { // less would make the plan subnormal
 				scale = share / mass
 			}
-			kernel.Scale(plan.Row(i)[m.starts[class]:m.starts[class+1]], float32(scale))
+			kernel.Scale(plan.Row(i)[m.classStarts[class]:m.classStarts[class+1]], float32(scale))
 		}
 	}
 	partners := kernel.Product(plan.N(), m.source.N())

@@ -8,6 +8,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
+// finite reports whether v is neither NaN nor infinite.
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // denseOf wraps a matrix from kernel.New without copying it.
@@ -28,8 +29,8 @@ func setLength[T kernel.Float](x []T, length float64) bool {
 	return true
 }
 
-// largest returns the greatest absolute value in x.
-func largest[T kernel.Float](x []T) float64 {
+// maxAbs returns the greatest absolute value in x.
+func maxAbs[T kernel.Float](x []T) float64 {
 	var most float64
 	for _, v := range x {
 		if a := math.Abs(float64(v)); a > most {
@@ -84,8 +85,8 @@ func center[T kernel.Float](x kernel.Matrix[T]) []float64 {
 	return mean
 }
 
-// varies reports whether some row of m differs from the first, in some element, by more than this share.
-func varies[T kernel.Float](m kernel.Matrix[T], share float64) bool {
+// rowsDiffer reports whether some row of m differs from the first, in some element, by more than this share.
+func rowsDiffer[T kernel.Float](m kernel.Matrix[T], share float64) bool {
 	for i := 1; i < m.Rows; i++ {
 		for j, first := range m.Row(0) {
 			if math.Abs(float64(m.Row(i)[j]-first)) > share*math.Abs(float64(first)) {

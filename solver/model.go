@@ -19,16 +19,16 @@ type Model struct {
 	classes  int
 
 	// A model leaves empty what it does not have.
-	projections samples[float64]       // P of each domain, d×D
+	projections perDomain[float64]     // P of each domain, d×D
 	dictionary  kernel.Matrix[float64] // an atom in each row, K×d
 	shifts      kernel.Matrix[float64] // 2×K: by Domain, what the mean penalty, fixed at the end of training, adds to Bᵀz
 	rho         kernel.Matrix[float64] // 1×1: the step size at which the coder ended
-	classifier  linear
-	members     kernel.Matrix[float64] // in place of a classifier: for each class, 1 on its atoms and 0 elsewhere
+	classifier  linearClassifier
+	classAtoms  kernel.Matrix[float64] // in place of a classifier: for each class, 1 on its atoms and 0 elsewhere
 
-	prepare    sync.Once
-	encoder    encoder
-	encoderErr error
+	encoderOnce sync.Once
+	encoder     encoder
+	encoderErr  error
 }
 
 // encoder codes new samples, and counts those that it left short of its tolerance.
@@ -68,7 +68,7 @@ func (m *Model) Predict(d Domain, x mat.Matrix) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	if !m.members.Empty() {
+	if !m.classAtoms.Empty() {
 		in, _ := m.input(d, x)
 		return m.nearestClass(d, in, codes)
 	}
@@ -80,13 +80,13 @@ func (m *Model) Predict(d Domain, x mat.Matrix) (Prediction, error) {
 // PredictBoth classifies samples of both domains as one batch. That differs from two calls of
 // [Model.Predict] only for a model with [Params.Gamma] above 0, whose graph then spans both.
 func (m *Model) PredictBoth(source, target mat.Matrix) (ofSource, ofTarget Prediction, err error) {
-	if !m.codesTogether() {
+	if !m.encodesJointly() {
 		if ofSource, err = m.Predict(Source, source); err == nil {
 			ofTarget, err = m.Predict(Target, target)
 		}
 		return ofSource, ofTarget, err
 	}
-	var x samples[float64]
+	var x perDomain[float64]
 	for d, part := range [2]mat.Matrix{source, target} {
 		if x[d], err = m.input(Domain(d), part); err != nil {
 			return ofSource, ofTarget, err
@@ -99,7 +99,7 @@ func (m *Model) PredictBoth(source, target mat.Matrix) (ofSource, ofTarget Predi
 		return ofSource, ofTarget, err
 	}
 	var both [2]Prediction
-	for d, part := range split(codes, x[Source].Rows) {
+	for d, part := range splitRows(codes, x[Source].Rows) {
 		if both[d], err = predict(m.classifier, part); err != nil {
 			return ofSource, ofTarget, err
 		}
@@ -178,7 +178,7 @@ func (m *Model) encode(d Domain, x mat.Matrix) (codes kernel.Matrix[float64], un
 }
 
 func (m *Model) prepareEncoder() error {
-	m.prepare.Do(func() {
+	m.encoderOnce.Do(func() {
 		if m.method.encoder != nil {
 			m.encoder, m.encoderErr = m.method.encoder(m)
 		}

@@ -6,30 +6,30 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
-// pursuit is orthogonal matching pursuit on the Gram matrix of atoms of unit length (Rubinstein,
+// omp is orthogonal matching pursuit on the Gram matrix of atoms of unit length (Rubinstein,
 // Zibulevsky and Elad 2008). It takes the atom that correlates most with the residual and fits
 // all that it has taken by least squares, until it has sparsity atoms or no other would help.
-type pursuit struct {
-	sparsity    int
-	set         activeSet
-	fit, remain []float64
+type omp struct {
+	sparsity      int
+	set           activeSet
+	fit, residual []float64
 }
 
-func newPursuit(gram kernel.Matrix[float64], sparsity int) *pursuit {
+func newOMP(gram kernel.Matrix[float64], sparsity int) *omp {
 	sparsity = min(sparsity, gram.Rows)
-	return &pursuit{sparsity, newActiveSet(gram, sparsity), make([]float64, sparsity), make([]float64, gram.Rows)}
+	return &omp{sparsity, newActiveSet(gram, sparsity), make([]float64, sparsity), make([]float64, gram.Rows)}
 }
 
 // code sets s to the code of the sample z with Bᵀz = c.
-func (p *pursuit) code(s, c []float64) {
+func (p *omp) code(s, c []float64) {
 	const rounding = 1e-10
 	clear(s)
 	p.set.reset(0)
-	negligible := rounding * largest(c)
+	negligible := rounding * maxAbs(c)
 	for range p.sparsity {
-		p.set.residual(p.remain, c, s)
+		p.set.residual(p.residual, c, s)
 		best, most := -1, negligible
-		for k, r := range p.remain {
+		for k, r := range p.residual {
 			if math.Abs(r) > most {
 				best, most = k, math.Abs(r)
 			}

@@ -23,21 +23,21 @@ const (
 //
 //	Q = Xᵀ(I + μP·m·mᵀ + γP·L)X,    T = Bᵀ·SᵀX,    N = PᵀP − I
 type projector[T kernel.Float] struct {
-	retain, ortho float64 // λretain and λo
-	adaptive      bool
+	lambdaRetain, lambdaOrtho float64 // λretain and λo
+	adaptive                  bool
 
-	scatter   samples[T]       // C
+	scatter   perDomain[T]     // C
 	quadratic kernel.Packed[T] // Q
 	linear    kernel.Matrix[T] // T
 
 	// Buffers.
-	search    lbfgs[T]
-	work      kernel.Workspace[T]
-	start, e  kernel.Matrix[T] // P before the update, and P·Pᵀ − I
-	pc, n, nc kernel.Matrix[T] // P·C, N and N·C
+	search            lbfgs[T]
+	work              kernel.Workspace[T]
+	start, orthoError kernel.Matrix[T] // P before the update, and P·Pᵀ − I
+	pc, n, nc         kernel.Matrix[T] // P·C, N and N·C
 }
 
-func newProjector[T kernel.Float](r *run, x samples[T], dim int) (*projector[T], error) {
+func newProjector[T kernel.Float](r *run, x perDomain[T], dim int) (*projector[T], error) {
 	p := r.params
 	moments, err := momentsOf(r, x)
 	if err != nil {
@@ -61,13 +61,13 @@ func newProjector[T kernel.Float](r *run, x samples[T], dim int) (*projector[T],
 		kernel.AddScaled(q.Data, T(p.GammaP), smoothness.Data)
 	}
 	u := &projector[T]{
-		retain: p.LambdaRetain, ortho: p.LambdaOrtho, adaptive: p.LambdaOrtho == 0,
+		lambdaRetain: p.LambdaRetain, lambdaOrtho: p.LambdaOrtho, adaptive: p.LambdaOrtho == 0,
 		scatter: moments.scatter, linear: kernel.New[T](dim, features),
 		search: lbfgs[T]{memory: projectionMemory, steps: projectionSteps},
-		start:  kernel.New[T](dim, features), e: kernel.New[T](dim, dim),
+		start:  kernel.New[T](dim, features), orthoError: kernel.New[T](dim, dim),
 	}
 	if u.adaptive {
-		u.ortho = 1
+		u.lambdaOrtho = 1
 	}
 	u.quadratic.Pack(q.N())
 	return u, nil
@@ -94,20 +94,20 @@ func (u *projector[T]) update(ctx context.Context, p kernel.Matrix[T]) (float64,
 			return value, nil
 		}
 		// The drift falls no faster than λo rises, so the doublings that this skips would fail too.
-		u.ortho = math.Ldexp(u.ortho, max(1, math.Ilogb(drift/maxRowDrift)-1))
+		u.lambdaOrtho = math.Ldexp(u.lambdaOrtho, max(1, math.Ilogb(drift/maxRowDrift)-1))
 		kernel.Copy(p, u.start)
 	}
-	return 0, diverged("the rows of the projections do not keep unit length even with an orthogonality weight of %.3g; scale the features down, or lower mu_p or gamma_p", u.ortho)
+	return 0, diverged("the rows of the projections do not keep unit length even with an orthogonality weight of %.3g; scale the features down, or lower mu_p or gamma_p", u.lambdaOrtho)
 }
 
-func (u *projector[T]) halves(p kernel.Matrix[T]) samples[T] {
-	return byDomain(p, u.scatter[Source].Cols)
+func (u *projector[T]) byDomain(p kernel.Matrix[T]) perDomain[T] {
+	return splitColumns(p, u.scatter[Source].Cols)
 }
 
 // rowDrift returns the mean of |‖row‖² − 1| over the rows of both projections.
 func (u *projector[T]) rowDrift(p kernel.Matrix[T]) float64 {
 	var sum float64
-	for _, half := range u.halves(p) {
+	for _, half := range u.byDomain(p) {
 		for i := range half.Rows {
 			sum += math.Abs(kernel.Dot(half.Row(i), half.Row(i)) - 1)
 		}
@@ -120,13 +120,13 @@ func (u *projector[T]) loss(x, grad []T) float64 {
 	u.quadratic.Mul(g, p)
 	value := kernel.Dot(grad, x)/2 - kernel.Dot(u.linear.Data, x)
 	kernel.AddScaled(grad, -1, u.linear.Data)
-	gradients := u.halves(g)
-	for d, half := range u.halves(p) {
-		u.work.Gram(u.e, half.N())
-		u.e.AddDiagonal(-1)
-		value += u.ortho / 4 * kernel.Dot(u.e.Data, u.e.Data)
-		u.work.MulAdd(gradients[d], T(u.ortho), u.e.N(), half.N())
-		if u.retain != 0 {
+	gradients := u.byDomain(g)
+	for d, half := range u.byDomain(p) {
+		u.work.Gram(u.orthoError, half.N())
+		u.orthoError.AddDiagonal(-1)
+		value += u.lambdaOrtho / 4 * kernel.Dot(u.orthoError.Data, u.orthoError.Data)
+		u.work.MulAdd(gradients[d], T(u.lambdaOrtho), u.orthoError.N(), half.N())
+		if u.lambdaRetain != 0 {
 			value += u.addRetain(gradients[d], half, u.scatter[d])
 		}
 	}
@@ -148,10 +148,10 @@ func (u *projector[T]) addRetain(g, p, c kernel.Matrix[T]) float64 {
 		u.work.Mul(u.nc, p.T(), u.pc.N())
 		kernel.AddScaled(u.nc.Data, -1, c.Data)
 	}
-	value := u.retain / 2 * kernel.Dot(u.nc.Data, u.n.Data)
+	value := u.lambdaRetain / 2 * kernel.Dot(u.nc.Data, u.n.Data)
 	symmetric := u.n
 	kernel.Transpose(symmetric, u.nc)
 	kernel.AddScaled(symmetric.Data, 1, u.nc.Data)
-	u.work.MulAdd(g, T(u.retain), p.N(), symmetric.N())
+	u.work.MulAdd(g, T(u.lambdaRetain), p.N(), symmetric.N())
 	return value
 }

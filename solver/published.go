@@ -12,7 +12,7 @@ import (
 // This file has the rounds of DSC, TDSC and PTDSC as the thesis gives them.
 
 // solveCodes solves for codes to the coder's tolerance, with the run's optimizer. adapt is as for [klCoder.solve].
-func (t *dsc[T]) solveCodes(codes *klCodes[T], x, projections samples[T], mu float64, adapt bool) (converged bool, err error) {
+func (t *dscTrainer[T]) solveCodes(codes *klCodes[T], x, projections perDomain[T], mu float64, adapt bool) (converged bool, err error) {
 	if t.params.Optimizer == OptimizerPublished {
 		return newEGD(t.coder, codes, x, projections, mu).solve(t.ctx)
 	}
@@ -22,25 +22,25 @@ func (t *dsc[T]) solveCodes(codes *klCodes[T], x, projections samples[T], mu flo
 // publishedUpdate is a round's work on the codes and the dictionary: one pass of [egd] over
 // random mini-batches. Without projections, each is followed by a gradient step on the dictionary
 // that shrinks as 1/√round (Algorithm 4). With them, L-BFGS follows the pass (Algorithm 5).
-func (t *dsc[T]) publishedUpdate() error {
+func (t *dscTrainer[T]) publishedUpdate() error {
 	round, n := len(t.steps)+1, t.codes.s.Rows
 	e := newEGD(t.coder, t.codes, t.x, t.projections(), t.params.Mu)
 	order := t.random(Phase(fmt.Sprint("round ", round))).Perm(n)
 	batches := (n + egdBatch - 1) / egdBatch
-	for members := range slices.Chunk(order, (n+batches-1)/batches) {
-		if _, err := e.improve(t.ctx, members); err != nil {
+	for indexes := range slices.Chunk(order, (n+batches-1)/batches) {
+		if _, err := e.improve(t.ctx, indexes); err != nil {
 			return err
 		}
 		if hasProjections(t.params) {
 			continue
 		}
-		share := float64(len(members)) / float64(n)
-		descendDictionary(t.dictionary, kernel.Clone[T](e.now.s), e.z, 1/math.Sqrt(float64(round)), t.params.LambdaBasis*share)
+		share := float64(len(indexes)) / float64(n)
+		descendDictionary(t.dictionary, kernel.Clone[T](e.current.s), e.z, 1/math.Sqrt(float64(round)), t.params.LambdaBasis*share)
 		t.work.Gram(t.coder.gram, t.dictionary.N())
 	}
-	t.gatherCodes()
+	t.updateStatistics()
 	if hasProjections(t.params) {
-		return searchDictionary(t.ctx, t.dictionary, t.gram, t.projected, t.params.LambdaBasis, projectionSteps)
+		return lbfgsDictionary(t.ctx, t.dictionary, t.gram, t.projected, t.params.LambdaBasis, projectionSteps)
 	}
 	return nil
 }
@@ -69,9 +69,9 @@ func descendDictionary[T kernel.Float](b, s, z kernel.Matrix[T], rate, lambdaBas
 	}
 }
 
-// searchDictionary lowers the same terms by steps of L-BFGS, given gram = SᵀS and cross = SᵀZ.
+// lbfgsDictionary lowers the same terms by steps of L-BFGS, given gram = SᵀS and cross = SᵀZ.
 // With a λB of 0 the unknowns are vectors whose directions are the atoms.
-func searchDictionary[T kernel.Float](ctx context.Context, b, gram, cross kernel.Matrix[T], lambdaBasis float64, steps int) error {
+func lbfgsDictionary[T kernel.Float](ctx context.Context, b, gram, cross kernel.Matrix[T], lambdaBasis float64, steps int) error {
 	var work kernel.Workspace[T]
 	setAtoms := func(x []T) {
 		copy(b.Data, x)

@@ -16,8 +16,8 @@ func TestEGDMatchesOracle(t *testing.T) {
 	p.Optimizer = OptimizerPublished
 	d := oracleTrainer[float64](t, o, p)
 	d.coder.tolerance = 1e-6
-	if err := d.recode(); err != nil || d.limit != "" {
-		t.Fatal(err, d.limit)
+	if err := d.solveAllCodes(); err != nil || d.stopReason != "" {
+		t.Fatal(err, d.stopReason)
 	}
 	assertClose(t, "codes", d.codes.s, columnsOf[float64](o.Codes), 1e-5)
 }
@@ -27,26 +27,26 @@ func TestKLOptimizersAgreeOnCodes(t *testing.T) {
 		// Sometimes there are several mini-batches.
 		n, features := rapid.SampledFrom([]int{2, 3, 5, 8, 13, egdBatch + 9}).Draw(t, "samples"), rapid.IntRange(1, 4).Draw(t, "features")
 		sources := rapid.IntRange(1, n-1).Draw(t, "sources")
-		x := split(awkwardRows(t, "samples", n, features), sources)
-		b := awkwardAtoms(t, rapid.IntRange(1, 7).Draw(t, "atoms"), features)
+		x := splitRows(degenerateRows(t, "samples", n, features), sources)
+		b := degenerateAtoms(t, rapid.IntRange(1, 7).Draw(t, "atoms"), features)
 		mu := rapid.SampledFrom([]float64{0, 0.1, 1}).Draw(t, "mu") * float64(min(sources, n-sources))
 		coder := newKLCoder[float64](Params{Lambda: rapid.SampledFrom([]float64{0.5, 2}).Draw(t, "lambda"), Prior: 0.1})
 		if err := coder.setDictionary(b); err != nil {
 			t.Fatal(err)
 		}
-		fast, published := coder.coldCodes(sources, n-sources, b.Rows), coder.coldCodes(sources, n-sources, b.Rows)
+		fast, published := coder.initialCodes(sources, n-sources, b.Rows), coder.initialCodes(sources, n-sources, b.Rows)
 		coder.tolerance = 1e-4
-		if converged, err := newEGD(coder, published, x, samples[float64]{}, mu).solve(t.Context()); !converged || err != nil {
+		if converged, err := newEGD(coder, published, x, perDomain[float64]{}, mu).solve(t.Context()); !converged || err != nil {
 			t.Fatalf("published: converged %v, error %v", converged, err)
 		}
 		coder.tolerance = 1e-8
-		if converged, err := coder.solve(t.Context(), fast, x, samples[float64]{}, mu, codingSteps, true); !converged || err != nil {
+		if converged, err := coder.solve(t.Context(), fast, x, perDomain[float64]{}, mu, codingSteps, true); !converged || err != nil {
 			t.Fatalf("fast: converged %v, error %v", converged, err)
 		}
 		kernel.AddScaled(published.s.Data, -1, fast.s.Data)
-		kernel.AddScaled(published.pull, -1, fast.pull)
-		if size := norm(fast.s.Data); !(norm(published.s.Data) <= 1e-3*size) || !(norm(published.pull) <= 1e-3*mu*size) {
-			t.Fatalf("codes of length %g differ by %g, and the pull by %g", size, norm(published.s.Data), norm(published.pull))
+		kernel.AddScaled(published.gapGrad, -1, fast.gapGrad)
+		if size := norm(fast.s.Data); !(norm(published.s.Data) <= 1e-3*size) || !(norm(published.gapGrad) <= 1e-3*mu*size) {
+			t.Fatalf("codes of length %g differ by %g, and the pull by %g", size, norm(published.s.Data), norm(published.gapGrad))
 		}
 	})
 }
@@ -69,7 +69,7 @@ func TestKLOptimizersAgreeOnTheDictionary(t *testing.T) {
 			step.update(want, gram, cross, penalisedLength(lambdaBasis))
 			descendDictionary(descended, s, x, 1/math.Sqrt(float64(i+1)), lambdaBasis)
 		}
-		if err := searchDictionary(t.Context(), searched, gram, cross, lambdaBasis, 500); err != nil {
+		if err := lbfgsDictionary(t.Context(), searched, gram, cross, lambdaBasis, 500); err != nil {
 			t.Fatal(err)
 		}
 		assertClose(t, "by L-BFGS", searched, want, 1e-6)

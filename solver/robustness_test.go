@@ -48,8 +48,8 @@ func TestCodesAreAccurateAtAnyScale(t *testing.T) {
 		data := newSmallTask().mapped(func(v float64) float64 { return scale * v }).data(t)
 		single, double := startedTrainer[float32](t, data, p), startedTrainer[float64](t, data, p)
 		double.coder.tolerance = 1e-6
-		if err := errors.Join(single.recode(), double.recode()); err != nil || single.limit != "" {
-			t.Fatal(scale, err, single.limit)
+		if err := errors.Join(single.solveAllCodes(), double.solveAllCodes()); err != nil || single.stopReason != "" {
+			t.Fatal(scale, err, single.stopReason)
 		}
 		difference := kernel.Clone[float64](single.codes.s).Data
 		kernel.AddScaled(difference, -1, double.codes.s.Data)
@@ -167,7 +167,7 @@ func TestDivergenceHasItsReason(t *testing.T) {
 func TestStepsDoNotAllocate(t *testing.T) {
 	d := startedTrainer[float32](t, newSmallTask().data(t), smallParams(PTDSC))
 	u, grad := wholeBatch(d), make([]float32, len(d.projection.Data))
-	classifier := newLinear(3, d.dictionary.Rows)
+	classifier := newLinearClassifier(3, d.dictionary.Rows)
 	classifier.weights.AddDiagonal(1)
 	if _, err := u.gradient(classifier); err != nil {
 		t.Fatal(err)
@@ -175,11 +175,11 @@ func TestStepsDoNotAllocate(t *testing.T) {
 	ctx := t.Context()
 	if n := testing.AllocsPerRun(3, func() {
 		_, err1 := d.coder.solve(ctx, d.codes, d.x, d.projections(), 100, roundSteps, true)
-		_, err2 := u.adjoint.solve(ctx, d.coder, &u.batch, 100, u.g)
+		_, err2 := u.adjoint.solve(ctx, d.coder, &u.batch, 100, u.codesGrad)
 		if err1 != nil || err2 != nil {
 			t.Fatal(err1, err2)
 		}
-		d.gatherCodes()
+		d.updateStatistics()
 		d.projector.loss(d.projection.Data, grad)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)

@@ -9,21 +9,21 @@ import (
 // lassoTolerance is the [lasso.violation] at which the last solve for codes ends.
 const lassoTolerance = 0.02
 
-// sc trains the L1 models SC, TSC and STSC. Over the codes and the dictionary in turn, it lowers
+// scTrainer trains the L1 models SC, TSC and STSC. Over the codes and the dictionary in turn, it lowers
 //
 //	‖X − S·B‖² + λ‖S‖₁ + μ‖mᵀS‖² + γ Tr(SᵀL S),    with atoms no longer than 1
 //
 // to which stsc.go adds a term. docs/models.md has the mathematics.
-type sc[T kernel.Float] struct {
+type scTrainer[T kernel.Float] struct {
 	*run
-	x          samples[T]
-	square     float64          // ‖X‖²
+	x          perDomain[T]
+	sumSquares float64          // ‖X‖²
 	dictionary kernel.Matrix[T] // B, an atom in each row
 	codes      kernel.Matrix[T] // S
 
-	problem     lasso[T]
-	solver      lassoSolver[T]
-	supervision *supervision[T] // nil until the rounds of STSC that use labels
+	problem lasso[T]
+	solver  lassoSolver[T]
+	svmTerm *svmTerm[T] // nil until the rounds of STSC that use labels
 
 	gram, cross    kernel.Matrix[T] // SᵀS and SᵀX
 	dictionaryStep dictionaryStep[T]
@@ -39,7 +39,7 @@ func trainSC(r *run) (*Result, error) {
 }
 
 func trainSCIn[T kernel.Float](r *run) (*Result, error) {
-	t, err := newSC[T](r)
+	t, err := newSCTrainer[T](r)
 	if err != nil {
 		return nil, err
 	}
@@ -54,44 +54,44 @@ func trainSCIn[T kernel.Float](r *run) (*Result, error) {
 	m := t.newModel()
 	m.dictionary = kernel.Clone[float64](t.dictionary)
 	if t.params.Gamma == 0 {
-		pull := t.problem.gap(t.codes)
-		kernel.Scale(pull, t.params.Mu)
-		m.shifts = frozenShifts(t.data.sizes, pull)
+		gapGrad := t.problem.gap(t.codes)
+		kernel.Scale(gapGrad, t.params.Mu)
+		m.shifts = meanPenaltyShifts(t.data.sizes, gapGrad)
 	}
-	fit, err := finish(r, m, split(t.codes, t.problem.sources))
+	fit, err := fitAndPredict(r, m, splitRows(t.codes, t.problem.sources))
 	if oscillates(r.steps) {
-		r.limit = StopOscillation
+		r.stopReason = StopOscillation
 	}
 	return &Result{Fit: fit, Stop: StopIterationLimit}, err
 }
 
-func newSC[T kernel.Float](r *run) (*sc[T], error) {
+func newSCTrainer[T kernel.Float](r *run) (*scTrainer[T], error) {
 	x, err := samplesIn[T](r)
 	if err != nil {
 		return nil, err
 	}
 	p, s := r.params, r.data.sizes
 	n, atoms := s.Source+s.Target, p.atomCount(s.SourceFeatures)
-	return &sc[T]{
+	return &scTrainer[T]{
 		run: r, x: x, dictionary: kernel.New[T](atoms, s.SourceFeatures), codes: kernel.New[T](n, atoms),
 		problem: lasso[T]{lambda: p.Lambda, mu: p.Mu, gamma: p.Gamma, sources: s.Source},
 	}, nil
 }
 
 // start sets the first dictionary, and all that only learning needs.
-func (t *sc[T]) start() (err error) {
+func (t *scTrainer[T]) start() (err error) {
 	atoms := t.dictionary.Rows
 	t.problem.c = kernel.New[T](t.codes.Rows, atoms)
 	t.gram, t.cross = kernel.New[T](atoms, atoms), kernel.New[T](atoms, t.dictionary.Cols)
-	t.square = kernel.Inner(t.x[Source], t.x[Source]) + kernel.Inner(t.x[Target], t.x[Target])
-	if !finite(t.square) {
+	t.sumSquares = kernel.Inner(t.x[Source], t.x[Source]) + kernel.Inner(t.x[Target], t.x[Target])
+	if !finite(t.sumSquares) {
 		return errLassoOverflow
 	}
-	t.solver = newLassoADMM[T](t.params, t.square/float64(t.codes.Rows))
+	t.solver = newLassoADMM[T](t.params, t.sumSquares/float64(t.codes.Rows))
 	if t.params.Optimizer == OptimizerPublished {
 		t.solver = signSweeps[T]{}
 	}
-	seedDictionary(t.dictionary, t.random(Unsupervised), t.codes.Rows, func(dst []T, i int) { copy(dst, t.x.row(i)) })
+	initDictionary(t.dictionary, t.random(Unsupervised), t.codes.Rows, func(dst []T, i int) { copy(dst, t.x.row(i)) })
 	t.setDictionary()
 	if t.params.Gamma > 0 {
 		t.problem.neighbors, err = neighborGraph(t.run)
@@ -100,29 +100,29 @@ func (t *sc[T]) start() (err error) {
 }
 
 // setDictionary brings the lasso problem up to date with the dictionary.
-func (t *sc[T]) setDictionary() {
+func (t *scTrainer[T]) setDictionary() {
 	// In float64, so that rounding leaves the matrix semidefinite.
 	t.problem.gram = kernel.Gram(kernel.Clone[float64](t.dictionary).N())
-	for d, c := range split(t.problem.c, t.problem.sources) {
+	for d, c := range splitRows(t.problem.c, t.problem.sources) {
 		t.work.Mul(c, t.x[d].N(), t.dictionary.T())
 	}
 }
 
 // learn runs all rounds from the start.
-func (t *sc[T]) learn() error {
+func (t *scTrainer[T]) learn() error {
 	if err := t.start(); err != nil {
 		return err
 	}
-	if err := t.runRounds(t.round, t.recode, preview(t.run, split(t.codes, t.problem.sources))); err != nil {
+	if err := t.runRounds(t.round, t.solveFinalCodes, progressPredictor(t.run, splitRows(t.codes, t.problem.sources))); err != nil {
 		return err
 	}
 	return saveCheckpoint(t.run, t.dictionary.Data, t.codes.Data)
 }
 
 // round updates the codes and the dictionary, and returns the loss after that.
-func (t *sc[T]) round(phase Phase) (float64, error) {
+func (t *scTrainer[T]) round(phase Phase) (float64, error) {
 	if phase == Supervised {
-		if err := t.supervise(); err != nil {
+		if err := t.addSVMTerm(); err != nil {
 			return 0, err
 		}
 	}
@@ -133,10 +133,10 @@ func (t *sc[T]) round(phase Phase) (float64, error) {
 		return 0, err
 	}
 	t.setDictionary()
-	loss := t.square - 2*kernel.Inner(t.dictionary, t.cross) + kernel.Inner(t.problem.gram, kernel.Clone[float64](t.gram))
+	loss := t.sumSquares - 2*kernel.Inner(t.dictionary, t.cross) + kernel.Inner(t.problem.gram, kernel.Clone[float64](t.gram))
 	loss += t.problem.penalty(t.codes)
 	if phase == Supervised {
-		term, err := t.supervision.fit(t.run, t.codes)
+		term, err := t.svmTerm.fit(t.run, t.codes)
 		return loss + term, err
 	}
 	return loss, nil
@@ -145,10 +145,10 @@ func (t *sc[T]) round(phase Phase) (float64, error) {
 // boundedLength is the [atomLength] of atoms no longer than 1.
 func boundedLength(pull, weight float64) float64 { return min(1, pull/weight) }
 
-func (t *sc[T]) updateDictionary() error {
+func (t *scTrainer[T]) updateDictionary() error {
 	t.work.Gram(t.gram, t.codes.T())
 	t.cross.Zero()
-	for d, s := range split(t.codes, t.problem.sources) {
+	for d, s := range splitRows(t.codes, t.problem.sources) {
 		t.work.MulAdd(t.cross, 1, s.T(), t.x[d].N())
 	}
 	if !t.gram.Finite() || !t.cross.Finite() {
@@ -164,9 +164,9 @@ func (t *sc[T]) updateDictionary() error {
 	return err
 }
 
-// recode solves for the codes that the classifier is fitted on. To match the codes of new
+// solveFinalCodes solves for the codes that the classifier is fitted on. To match the codes of new
 // samples, they get no labels and, if there is a graph term, no mean penalty.
-func (t *sc[T]) recode() error {
+func (t *scTrainer[T]) solveFinalCodes() error {
 	if t.params.Gamma > 0 {
 		t.problem.mu = 0
 	}
@@ -175,9 +175,9 @@ func (t *sc[T]) recode() error {
 		return err
 	}
 	if !converged {
-		t.limit = StopCodingLimit
+		t.stopReason = StopCodingLimit
 	}
-	if largest(t.codes.Data) == 0 && varies(t.data.x[Source], 1e-12) {
+	if maxAbs(t.codes.Data) == 0 && rowsDiffer(t.data.x[Source], 1e-12) {
 		return diverged("every code is 0; lower lambda, or scale the features up")
 	}
 	return nil

@@ -74,7 +74,7 @@ func TestL1ModelsLearn(t *testing.T) {
 func TestL1RoundReportsItsLoss(t *testing.T) {
 	b, p := newShiftedBlobs(t, 12), smallL1(TSC, 0.3)
 	r, _ := newRun(t.Context(), b.Data, p, Options{})
-	s, err := newSC[float64](r)
+	s, err := newSCTrainer[float64](r)
 	if err = errors.Join(err, s.start()); err != nil {
 		t.Fatal(err)
 	}
@@ -85,21 +85,21 @@ func TestL1RoundReportsItsLoss(t *testing.T) {
 }
 
 // The pull on a labelled sample must be minus the slope of the SVM term at its best SVM.
-func TestSTSCPullIsTheSlopeOfItsTerm(t *testing.T) {
+func TestSTSCGradientMatchesDifferences(t *testing.T) {
 	b := newShiftedBlobs(t, 12)
 	r, _ := newRun(t.Context(), b.Data, smallL1(STSC, 0), Options{})
 	term := func(codes kernel.Matrix[float64]) (float64, kernel.Matrix[float64]) {
-		u := newSupervision[float64](r, codes.Cols)
+		u := newSVMTerm[float64](r, codes.Cols)
 		u.tolerance = 1e-8
 		value, err := u.fit(r, codes)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return value, u.pull
+		return value, u.negGradient
 	}
 	codes := b.stacked()
 	_, half := term(codes) // averaged with a first pull of 0
-	if largest(half.Data) < 0.01 {
+	if maxAbs(half.Data) < 0.01 {
 		t.Fatal("no sample is pulled")
 	}
 	const h = 1e-4
@@ -120,8 +120,8 @@ func TestSTSCLowersTheSVMTermAndReportsOscillation(t *testing.T) {
 	b, p := newShiftedBlobs(t, 12), smallL1(STSC, 0)
 	p.Iterations = 40
 	calm := mustTrain(t, b.Data, p, Options{})
-	first, last := calm.Steps[plainRounds], calm.Steps[p.Iterations-1]
-	if calm.Steps[plainRounds-1].Phase != Unsupervised || first.Phase != Supervised || last.Loss >= first.Loss || calm.Stop != StopIterationLimit {
+	first, last := calm.Steps[stscUnsupervisedRounds], calm.Steps[p.Iterations-1]
+	if calm.Steps[stscUnsupervisedRounds-1].Phase != Unsupervised || first.Phase != Supervised || last.Loss >= first.Loss || calm.Stop != StopIterationLimit {
 		t.Errorf("from %+v to %+v, with stop reason %q", first, last, calm.Stop)
 	}
 	// Classes that overlap keep the SVM pulling.
@@ -217,7 +217,7 @@ func TestL1ModelsSayWhenEveryCodeIsZero(t *testing.T) {
 func TestSparseModelsTakeAwkwardData(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		ns, nt, features := rapid.IntRange(1, 8).Draw(t, "sources"), rapid.IntRange(1, 8).Draw(t, "targets"), rapid.IntRange(1, 6).Draw(t, "features")
-		source, target := denseOf(awkwardRows(t, "source", ns, features)), denseOf(awkwardRows(t, "target", nt, features))
+		source, target := denseOf(degenerateRows(t, "source", ns, features)), denseOf(degenerateRows(t, "target", nt, features))
 		labels := rapid.SliceOfN(rapid.IntRange(0, 2), ns+nt, ns+nt).Draw(t, "labels")
 		data, err := NewData(source, target, labels[:ns], labels[ns:], 3)
 		if err != nil {

@@ -18,7 +18,7 @@ const (
 	sddlAtomsPerClass = 15
 )
 
-// sddl trains shared domain-adaptive dictionary learning (Shekhar et al. 2013; the thesis's
+// sddlTrainer trains shared domain-adaptive dictionary learning (Shekhar et al. 2013; the thesis's
 // eq. 3.23) on the labelled samples. Each atom belongs to a class. With Z = X·Pᵀ for each domain,
 // and S split into Sin, on the atoms of each sample's class, and Sout, on the others, it lowers
 //
@@ -26,11 +26,11 @@ const (
 //
 // over atoms of unit length and projections with P·Pᵀ = I. The codes come from matching pursuit,
 // which sees the first term alone, so a round may also raise the loss.
-type sddl struct {
+type sddlTrainer struct {
 	*run
 	model  *Model
-	x      samples[float64] // the labelled samples
-	labels []int            // theirs
+	x      perDomain[float64] // the labelled samples
+	labels []int              // theirs
 
 	z, codes, in, out kernel.Matrix[float64] // Z, S, Sin and Sout
 	gram, cross       kernel.Matrix[float64] // the statistics of the dictionary step
@@ -73,14 +73,14 @@ func checkSDDL(s Sizes, p Params) error {
 }
 
 func trainSDDL(r *run) (*Result, error) {
-	t, err := newSDDL(r)
+	t, err := newSDDLTrainer(r)
 	if err != nil {
 		return nil, err
 	}
 	for range r.params.Iterations {
 		loss, err := t.round()
 		if err == nil {
-			err = r.step(Supervised, loss, func() (Prediction, error) { return t.predict(Target) })
+			err = r.recordStep(Supervised, loss, func() (Prediction, error) { return t.predict(Target) })
 		}
 		if err != nil {
 			return nil, err
@@ -94,18 +94,18 @@ func trainSDDL(r *run) (*Result, error) {
 }
 
 // predict classifies the training samples of a domain with the model as it stands.
-func (t *sddl) predict(d Domain) (Prediction, error) {
+func (t *sddlTrainer) predict(d Domain) (Prediction, error) {
 	x := t.data.x[d]
-	return t.model.nearestClass(d, x, t.model.pursue(t.model.project(d, x)))
+	return t.model.nearestClass(d, x, t.model.ompCodes(t.model.project(d, x)))
 }
 
-func newSDDL(r *run) (*sddl, error) {
+func newSDDLTrainer(r *run) (*sddlTrainer, error) {
 	s := r.data.sizes
 	dim, atoms := sddlShape(r.params, s.SourceFeatures, s.TargetFeatures, s.Classes)
 	n := len(r.data.labeled)
-	t := &sddl{
+	t := &sddlTrainer{
 		run: r, model: r.newModel(), labels: r.data.knownLabels(),
-		x: samples[float64]{r.data.x[Source], kernel.New[float64](s.LabeledTarget, s.TargetFeatures)},
+		x: perDomain[float64]{r.data.x[Source], kernel.New[float64](s.LabeledTarget, s.TargetFeatures)},
 		z: kernel.New[float64](n, dim), in: kernel.New[float64](n, atoms), out: kernel.New[float64](n, atoms),
 		gram: kernel.New[float64](atoms, atoms), cross: kernel.New[float64](atoms, dim),
 	}
@@ -116,7 +116,7 @@ func newSDDL(r *run) (*sddl, error) {
 	if err != nil {
 		return nil, err
 	}
-	for d, p := range byDomain(start, s.SourceFeatures) {
+	for d, p := range splitColumns(start, s.SourceFeatures) {
 		t.model.projections[d] = kernel.Clone[float64](p)
 		t.projectors[d] = stiefel{weight: 1 + r.params.InClass - r.params.LambdaRetain, linear: kernel.New[float64](dim, p.Cols)}
 		t.projectors[d].scatter.Pack(kernel.Gram(t.x[d].T()).N())
@@ -125,14 +125,14 @@ func newSDDL(r *run) (*sddl, error) {
 	if s.SourceFeatures != s.TargetFeatures {
 		t.alignTarget()
 	}
-	t.dealAtoms(atoms)
+	t.initAtoms(atoms)
 	return t, nil
 }
 
 // alignTarget rotates the target's projection so that its samples lie nearest to the source's
 // class means (the orthogonal Procrustes problem). Each domain's own principal axes come in no
 // common order, and the rounds alone seldom undo that.
-func (t *sddl) alignTarget() {
+func (t *sddlTrainer) alignTarget() {
 	dim, sources := t.z.Cols, t.x[Source].Rows
 	means, counts := kernel.New[float64](t.model.classes, dim), make([]float64, t.model.classes)
 	for i, class := range t.labels[:sources] {
@@ -145,7 +145,7 @@ func (t *sddl) alignTarget() {
 			kernel.AddScaled(cross.Row(j), v, t.z.Row(i))
 		}
 	}
-	cross.AddDiagonal(1e-6 * largest(cross.Data)) // directions that no class decides turn least
+	cross.AddDiagonal(1e-6 * maxAbs(cross.Data)) // directions that no class decides turn least
 	u, v, ok := singularVectors(cross)
 	if !ok {
 		return
@@ -155,17 +155,17 @@ func (t *sddl) alignTarget() {
 	t.project()
 }
 
-func (t *sddl) project() {
-	for d, z := range split(t.z, t.x[Source].Rows) {
+func (t *sddlTrainer) project() {
+	for d, z := range splitRows(t.z, t.x[Source].Rows) {
 		t.work.Mul(z, t.x[d].N(), t.model.projections[d].T())
 	}
 }
 
-// dealAtoms shares the atoms evenly among the classes that have samples, and starts each from a
+// initAtoms shares the atoms evenly among the classes that have samples, and starts each from a
 // sample of its class.
-func (t *sddl) dealAtoms(atoms int) {
+func (t *sddlTrainer) initAtoms(atoms int) {
 	m, rng := t.model, t.random(Supervised)
-	m.dictionary, m.members = kernel.New[float64](atoms, t.z.Cols), kernel.New[float64](m.classes, atoms)
+	m.dictionary, m.classAtoms = kernel.New[float64](atoms, t.z.Cols), kernel.New[float64](m.classes, atoms)
 	present, compact := presentClasses(t.labels, m.classes)
 	byClass := make([][]int, len(present))
 	for i, c := range compact {
@@ -174,18 +174,18 @@ func (t *sddl) dealAtoms(atoms int) {
 	for c, class := range present {
 		lo, hi := c*atoms/len(present), (c+1)*atoms/len(present)
 		sample := func(dst []float64, i int) { copy(dst, t.z.Row(byClass[c][i])) }
-		seedDictionary(m.dictionary.Slice(lo, hi), rng, len(byClass[c]), sample)
+		initDictionary(m.dictionary.Slice(lo, hi), rng, len(byClass[c]), sample)
 		for k := lo; k < hi; k++ {
-			m.members.Row(class)[k] = 1
+			m.classAtoms.Row(class)[k] = 1
 		}
 	}
 }
 
 // round updates the codes, the dictionary and the projections, and returns the loss after that.
-func (t *sddl) round() (float64, error) {
-	t.codes = t.model.pursue(t.z)
+func (t *sddlTrainer) round() (float64, error) {
+	t.codes = t.model.ompCodes(t.z)
 	for i, class := range t.labels {
-		kernel.Multiply(t.in.Row(i), t.codes.Row(i), t.model.members.Row(class))
+		kernel.Multiply(t.in.Row(i), t.codes.Row(i), t.model.classAtoms.Row(class))
 	}
 	kernel.Combine(t.out.Data, 1, t.codes.Data, -1, t.in.Data)
 	t.work.Gram(t.gram, t.codes.T())
@@ -199,7 +199,7 @@ func (t *sddl) round() (float64, error) {
 	t.dictionaryStep.update(b, t.gram, t.cross, penalisedLength(0))
 
 	loss := kernel.Inner(kernel.Product(t.gram.N(), b.N()), b)
-	for d, goal := range split(kernel.Product(weighted.N(), b.N()), t.x[Source].Rows) {
+	for d, goal := range splitRows(kernel.Product(weighted.N(), b.N()), t.x[Source].Rows) {
 		projector := &t.projectors[d]
 		t.work.Mul(projector.linear, goal.T(), t.x[d].N())
 		value, err := projector.minimize(t.ctx, t.model.projections[d], sddlProjectionSteps)
@@ -217,9 +217,9 @@ func (m *Model) project(d Domain, x kernel.Matrix[float64]) kernel.Matrix[float6
 	return kernel.Product(x.N(), m.projections[d].T())
 }
 
-// pursue returns the codes that matching pursuit gives the rows of z.
-func (m *Model) pursue(z kernel.Matrix[float64]) kernel.Matrix[float64] {
-	p := newPursuit(kernel.Product(m.dictionary.N(), m.dictionary.T()), m.params.Sparsity)
+// ompCodes returns the codes that matching pursuit gives the rows of z.
+func (m *Model) ompCodes(z kernel.Matrix[float64]) kernel.Matrix[float64] {
+	p := newOMP(kernel.Product(m.dictionary.N(), m.dictionary.T()), m.params.Sparsity)
 	codes := kernel.Product(z.N(), m.dictionary.T()) // each row holds the correlations until it is coded
 	c := make([]float64, codes.Cols)
 	for i := range codes.Rows {
@@ -231,7 +231,7 @@ func (m *Model) pursue(z kernel.Matrix[float64]) kernel.Matrix[float64] {
 
 func sddlEncoder(m *Model) (encoder, error) {
 	return func(d Domain, x kernel.Matrix[float64]) (kernel.Matrix[float64], int, error) {
-		return m.pursue(m.project(d, x)), 0, nil
+		return m.ompCodes(m.project(d, x)), 0, nil
 	}, nil
 }
 
@@ -243,8 +243,8 @@ func (m *Model) nearestClass(d Domain, x, codes kernel.Matrix[float64]) (Predict
 	p := kernel.New[float64](x.Rows, m.classes)
 	residual := make([]float64, z.Cols)
 	for class := range m.classes {
-		members := m.members.Row(class)
-		absent := largest(members) == 0
+		own := m.classAtoms.Row(class)
+		absent := maxAbs(own) == 0
 		for i := range z.Rows {
 			if absent {
 				p.Row(i)[class] = math.Inf(-1)
@@ -252,7 +252,7 @@ func (m *Model) nearestClass(d Domain, x, codes kernel.Matrix[float64]) (Predict
 			}
 			copy(residual, z.Row(i))
 			for k, s := range codes.Row(i) {
-				if s != 0 && members[k] != 0 {
+				if s != 0 && own[k] != 0 {
 					kernel.AddScaled(residual, -s, m.dictionary.Row(k))
 				}
 			}
@@ -267,7 +267,7 @@ func (m *Model) nearestClass(d Domain, x, codes kernel.Matrix[float64]) (Predict
 
 func sddlArrays(m *Model) []slot {
 	dim, atoms := sddlShape(m.params, m.features[Source], m.features[Target], m.classes)
-	slots := []slot{{"dictionary", atoms, dim, &m.dictionary}, {"members", m.classes, atoms, &m.members}}
+	slots := []slot{{"dictionary", atoms, dim, &m.dictionary}, {"members", m.classes, atoms, &m.classAtoms}}
 	for _, d := range domains {
 		slots = append(slots, slot{d.String() + "_projection", dim, m.features[d], &m.projections[d]})
 	}

@@ -30,7 +30,7 @@ func TestSDDLJoinsDomainsOfDifferentDimension(t *testing.T) {
 		gram.AddDiagonal(-1)
 		assertClose(t, "P·Pᵀ − I", gram, kernel.New[float64](5, 5), 1e-12)
 	}
-	assertClose(t, "members", m.members, rowsOf[float64](table{{1, 1, 0, 0, 0, 0, 0}, {0, 0, 1, 1, 0, 0, 0}, {0, 0, 0, 0, 1, 1, 1}}), 0)
+	assertClose(t, "members", m.classAtoms, rowsOf[float64](table{{1, 1, 0, 0, 0, 0, 0}, {0, 0, 1, 1, 0, 0, 0}, {0, 0, 0, 0, 1, 1, 1}}), 0)
 	again, err := m.Predict(Target, b.target)
 	if err != nil || !mat.Equal(again.Probabilities, result.Target.Probabilities) {
 		t.Errorf("the model predicts its training samples otherwise; error %v", err)
@@ -42,7 +42,7 @@ func TestSDDLRoundReportsItsLoss(t *testing.T) {
 	p := smallSDDL()
 	p.InClass, p.OutClass, p.LambdaRetain = 0.7, 1.9, 0.4
 	r, _ := newRun(t.Context(), newShiftedBlobs(t, 9).Data, p, Options{})
-	s, err := newSDDL(r)
+	s, err := newSDDLTrainer(r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +54,7 @@ func TestSDDLRoundReportsItsLoss(t *testing.T) {
 		z, in, out := s.z.Row(i), make([]float64, s.z.Cols), make([]float64, s.z.Cols)
 		for k, code := range s.codes.Row(i) {
 			part := out
-			if s.model.members.Row(class)[k] == 1 {
+			if s.model.classAtoms.Row(class)[k] == 1 {
 				part = in
 			}
 			kernel.AddScaled(part, code, s.model.dictionary.Row(k))

@@ -10,7 +10,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
-// Self-training spreads the classifier's probabilities over the target's graph with this weight
+// Self-training propagates the classifier's probabilities over the target's graph with this weight
 // on the neighbours, for this many steps.
 const (
 	selfTrainingAlpha = 0.8
@@ -26,7 +26,7 @@ const (
 // the expected class shares, and only the most confident of each class are kept. Both corrections
 // weaken with each round, and the last labels every sample. After matching they are skipped, since
 // they would discard what it found.
-func pseudoLabel[T kernel.Float](r *run, x samples[T]) error {
+func pseudoLabel[T kernel.Float](r *run, x perDomain[T]) error {
 	p, s := r.params, r.data.sizes
 	if r.pseudoLabeled || p.MatchingRounds == 0 && p.SelfTrainingRounds == 0 {
 		return nil
@@ -49,7 +49,7 @@ func pseudoLabel[T kernel.Float](r *run, x samples[T]) error {
 		if p.MatchingRounds == 0 {
 			kept = float64(round+1) / float64(p.SelfTrainingRounds)
 			strength := 1 - float64(round)/float64(max(1, p.SelfTrainingRounds-1))
-			bendToShares(q, classShares(r.data, p.ClassShares), strength)
+			reweightToShares(q, classShares(r.data, p.ClassShares), strength)
 		}
 		keepConfident(target, q, known, kept)
 	}
@@ -57,8 +57,8 @@ func pseudoLabel[T kernel.Float](r *run, x samples[T]) error {
 }
 
 // smoothPredictions fits a logistic classifier to the run's labels, and returns its probabilities
-// for the target, spread over the target's graph.
-func smoothPredictions[T kernel.Float](r *run, x samples[T]) (q kernel.Matrix[float64], err error) {
+// for the target, propagated over the target's graph.
+func smoothPredictions[T kernel.Float](r *run, x perDomain[T]) (q kernel.Matrix[float64], err error) {
 	s := r.data.sizes
 	g, err := targetGraphOf(r, s.Target)
 	if err != nil {
@@ -74,7 +74,7 @@ func smoothPredictions[T kernel.Float](r *run, x samples[T]) (q kernel.Matrix[fl
 		return q, err
 	}
 	p := kernel.View(s.Target, s.Classes, prediction.Probabilities.RawMatrix().Data)
-	return g.spread(p, r.data.labels[s.Source:], selfTrainingAlpha, selfTrainingSteps), nil
+	return g.propagate(p, r.data.labels[s.Source:], selfTrainingAlpha, selfTrainingSteps), nil
 }
 
 // classShares returns the share of the target that each class is expected to have. It is 0 for a
@@ -92,10 +92,10 @@ func classShares(d *Data, kind Shares) []float64 {
 	return shares
 }
 
-// bendToShares reweights the classes of the probabilities q so that their means approach shares, by
+// reweightToShares reweights the classes of the probabilities q so that their means approach shares, by
 // Sinkhorn's iteration with a relaxed constraint (Chizat et al. 2018). A strength of 1 meets the
 // shares, and 0 leaves q as it is.
-func bendToShares(q kernel.Matrix[float64], shares []float64, strength float64) {
+func reweightToShares(q kernel.Matrix[float64], shares []float64, strength float64) {
 	const steps, floor = 30, 1e-9
 	weights := slices.Repeat([]float64{1}, q.Cols)
 	mass := make([]float64, q.Cols) // of each class under the weights, divided by its weight

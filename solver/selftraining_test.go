@@ -16,9 +16,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// turnedTask has three classes at uneven angles on a circle. The target is turned, so far that a
+// rotatedTask has three classes at uneven angles on a circle. The target is turned, so far that a
 // part of it lies where the source has another class. Sample i has class pattern[i%len(pattern)].
-func turnedTask(turn float64, pattern ...int) smallTask {
+func rotatedTask(turn float64, pattern ...int) smallTask {
 	rng := rand.New(rand.NewPCG(1, 2))
 	draw := func(turn float64) (*mat.Dense, []int) {
 		x, labels := mat.NewDense(180, 4, nil), make([]int, 180)
@@ -41,7 +41,7 @@ func withRounds(p Params, matching, selfTraining int) Params {
 }
 
 func TestPseudoLabelsCloseTheGap(t *testing.T) {
-	task := turnedTask(0.8, 0, 1, 2)
+	task := rotatedTask(0.8, 0, 1, 2)
 	data := task.data(t)
 	for _, kind := range []Kind{Logistic, SVM, SC, DSC} {
 		p := smallParams(kind)
@@ -57,7 +57,7 @@ func TestPseudoLabelsCloseTheGap(t *testing.T) {
 }
 
 func TestSourceSharesSuitSkewedClasses(t *testing.T) {
-	task := turnedTask(0.3, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2)
+	task := rotatedTask(0.3, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2)
 	data := task.data(t)
 	scorer := mustScorer(t, data)
 	var accuracies, scores []float64
@@ -81,7 +81,7 @@ func TestPseudoLabelsKeepKnownLabels(t *testing.T) {
 	for _, rounds := range [][2]int{{3, 0}, {0, 1}, {3, 3}} {
 		r, err := newRun(t.Context(), data, withRounds(Defaults(Logistic), rounds[0], rounds[1]), Options{})
 		if err == nil {
-			err = pseudoLabel(r, samples[float64](data.x))
+			err = pseudoLabel(r, perDomain[float64](data.x))
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -97,7 +97,7 @@ func TestPseudoLabelsKeepKnownLabels(t *testing.T) {
 }
 
 func TestPseudoLabelsSurviveCachesAndCheckpoints(t *testing.T) {
-	task := turnedTask(0.8, 0, 1, 2)
+	task := rotatedTask(0.8, 0, 1, 2)
 	used, plain := task.data(t), smallParams(PTDSC)
 	checkpoint := checkpointOf(t, used, plain)
 	for _, p := range []Params{withRounds(plain, 1, 0), withRounds(plain, 4, 2), withRounds(plain, 0, 2), plain} {
@@ -106,7 +106,7 @@ func TestPseudoLabelsSurviveCachesAndCheckpoints(t *testing.T) {
 }
 
 func TestPseudoLabelGradientsMatchDifferences(t *testing.T) {
-	d := roughTrainer(t, 3)
+	d := perturbedTrainer(t, 3)
 	d.params.SelfTrainingRounds = 2
 	fit, err := d.fit()
 	if err != nil {
@@ -124,7 +124,7 @@ func TestPseudoLabelGradientsMatchDifferences(t *testing.T) {
 
 // Turning R in any plane must leave ⟨Π, B·R·Aᵀ⟩ level to first order, and lower it to second.
 func TestRotationIsStationaryByDifferences(t *testing.T) {
-	r, err := newRun(t.Context(), turnedTask(0.8, 0, 1, 2).data(t), withRounds(Defaults(Logistic), 1, 0), Options{})
+	r, err := newRun(t.Context(), rotatedTask(0.8, 0, 1, 2).data(t), withRounds(Defaults(Logistic), 1, 0), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -154,16 +154,16 @@ func TestRotationIsStationaryByDifferences(t *testing.T) {
 	}
 }
 
-func TestBendToShares(t *testing.T) {
+func TestReweightToShares(t *testing.T) {
 	dense, _ := blobs(1, 50, 3, 3, 0)
 	p, shares := matrixOf(dense), []float64{0.6, 0.3, 0.1}
 	for i := range p.Rows {
 		normalize(p.Row(i))
 	}
 	q := kernel.Clone[float64](p)
-	bendToShares(q, shares, 0)
+	reweightToShares(q, shares, 0)
 	assertClose(t, "with no strength, q", q, p, 1e-12)
-	bendToShares(q, shares, 1)
+	reweightToShares(q, shares, 1)
 	assertClose(t, "with full strength, the mean of q", kernel.View(1, 3, meanRow(q)), kernel.View(1, 3, shares), 1e-6)
 }
 
@@ -185,7 +185,7 @@ func TestLeadingAxesMatchTheExactOnes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	axes, err := leadingAxes(t.Context(), standardRows(x), 10)
+	axes, err := leadingAxes(t.Context(), stackStandardized(x), 10)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,23 +10,23 @@ import (
 // one Data share. In them X is the n×(Ds + Dt) matrix that has the source's samples in its first
 // rows and columns, the target's in its last, and zeros elsewhere; P is [Ps Pt], so Z = X·Pᵀ.
 
-// byDomain returns the columns of m that belong to each domain's features.
-func byDomain[T kernel.Float](m kernel.Matrix[T], sourceFeatures int) samples[T] {
+// splitColumns returns the columns of m that belong to each domain's features.
+func splitColumns[T kernel.Float](m kernel.Matrix[T], sourceFeatures int) perDomain[T] {
 	if m.Empty() {
-		return samples[T]{}
+		return perDomain[T]{}
 	}
-	return samples[T]{m.Columns(0, sourceFeatures), m.Columns(sourceFeatures, m.Cols)}
+	return perDomain[T]{m.Columns(0, sourceFeatures), m.Columns(sourceFeatures, m.Cols)}
 }
 
 // moments is the first and second moments of the samples.
 type moments[T kernel.Float] struct {
-	gap     []float64  // mᵀX
-	scatter samples[T] // the blocks of XᵀX
+	gap     []float64    // mᵀX
+	scatter perDomain[T] // the blocks of XᵀX
 }
 
-func momentsOf[T kernel.Float](r *run, x samples[T]) (*moments[T], error) {
+func momentsOf[T kernel.Float](r *run, x perDomain[T]) (*moments[T], error) {
 	type key struct{ single bool }
-	return cached(r, key{kernel.Single[T]()}, func() (*moments[T], error) {
+	return cached(r, key{kernel.IsFloat32[T]()}, func() (*moments[T], error) {
 		m := &moments[T]{gap: append(meanRow(x[Source]), meanRow(x[Target])...)}
 		kernel.Scale(m.gap[x[Source].Cols:], -1)
 		for _, d := range domains {
@@ -37,20 +37,20 @@ func momentsOf[T kernel.Float](r *run, x samples[T]) (*moments[T], error) {
 }
 
 // graphScatter returns XᵀLX for the run's neighbour graph.
-func graphScatter[T kernel.Float](r *run, x samples[T]) (kernel.Matrix[T], error) {
+func graphScatter[T kernel.Float](r *run, x perDomain[T]) (kernel.Matrix[T], error) {
 	type key struct {
 		single    bool
 		neighbors int
 	}
-	return cached(r, key{kernel.Single[T](), r.params.Neighbors}, func() (kernel.Matrix[T], error) {
+	return cached(r, key{kernel.IsFloat32[T](), r.params.Neighbors}, func() (kernel.Matrix[T], error) {
 		g, err := neighborGraph(r)
 		if err != nil {
 			return kernel.Matrix[T]{}, err
 		}
 		ds := x[Source].Cols
 		scatter := kernel.New[T](ds+x[Target].Cols, ds+x[Target].Cols)
-		rows := split(scatter, ds)
-		top, bottom := byDomain(rows[Source], ds), byDomain(rows[Target], ds)
+		rows := splitRows(scatter, ds)
+		top, bottom := splitColumns(rows[Source], ds), splitColumns(rows[Target], ds)
 		addGraphBlock(top[Source], g, x, Source, Source)
 		addGraphBlock(bottom[Source], g, x, Target, Source)
 		addGraphBlock(bottom[Target], g, x, Target, Target)
@@ -60,7 +60,7 @@ func graphScatter[T kernel.Float](r *run, x samples[T]) (kernel.Matrix[T], error
 }
 
 // addGraphBlock adds to dst the block of XᵀLX in the rows of domain a and the columns of domain b.
-func addGraphBlock[T kernel.Float](dst kernel.Matrix[T], g graph, x samples[T], a, b Domain) {
+func addGraphBlock[T kernel.Float](dst kernel.Matrix[T], g graph, x perDomain[T], a, b Domain) {
 	const blockRows = 256
 	var work kernel.Workspace[T]
 	var block kernel.Matrix[T]
@@ -81,17 +81,17 @@ func addGraphBlock[T kernel.Float](dst kernel.Matrix[T], g graph, x samples[T], 
 func startingProjection[T kernel.Float](r *run, dim int) (kernel.Matrix[T], error) {
 	x := r.data.x
 	p := kernel.New[T](dim, x[Source].Cols+x[Target].Cols)
-	halves := byDomain(p, x[Source].Cols)
+	halves := splitColumns(p, x[Source].Cols)
 	if dim == x[Source].Cols && dim == x[Target].Cols {
 		halves[Source].AddDiagonal(1)
 		halves[Target].AddDiagonal(1)
 		return p, nil
 	}
 	type key struct{}
-	axes, err := cached(r, key{}, func() (axes samples[float64], err error) {
+	axes, err := cached(r, key{}, func() (axes perDomain[float64], err error) {
 		if x[Source].Cols == x[Target].Cols {
 			pooled, err := principalAxes(x[Source], x[Target])
-			return samples[float64]{pooled, pooled}, err
+			return perDomain[float64]{pooled, pooled}, err
 		}
 		if axes[Source], err = principalAxes(x[Source]); err == nil {
 			axes[Target], err = principalAxes(x[Target])
@@ -110,7 +110,7 @@ func startingProjection[T kernel.Float](r *run, dim int) (kernel.Matrix[T], erro
 // principalAxes returns the principal axes of the stacked parts in rows, by falling variance.
 // Each points the way the samples are skewed, so that like domains get like axes.
 func principalAxes(parts ...kernel.Matrix[float64]) (kernel.Matrix[float64], error) {
-	x := standardRows(parts...)
+	x := stackStandardized(parts...)
 	axes, err := scatterEigenvectors(x)
 	if err != nil {
 		return axes, err

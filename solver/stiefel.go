@@ -21,8 +21,8 @@ type stiefel struct {
 	work    kernel.Workspace[float64]
 }
 
-// slope returns the value at p, and sets grad to half the gradient along the manifold.
-func (s *stiefel) slope(p, grad kernel.Matrix[float64]) float64 {
+// evaluate returns the value at p, and sets grad to half the gradient along the manifold.
+func (s *stiefel) evaluate(p, grad kernel.Matrix[float64]) float64 {
 	s.scatter.Mul(grad, p)
 	value := s.weight*kernel.Inner(grad, p) - 2*kernel.Inner(s.linear, p)
 	kernel.Combine(grad.Data, s.weight, grad.Data, -1, s.linear.Data)
@@ -36,7 +36,7 @@ func (s *stiefel) slope(p, grad kernel.Matrix[float64]) float64 {
 func (s *stiefel) minimize(ctx context.Context, p kernel.Matrix[float64], steps int) (float64, error) {
 	const halvings = 30
 	grad, next, nextGrad := kernel.Clone[float64](p), kernel.Clone[float64](p), kernel.Clone[float64](p)
-	value := s.slope(p, grad)
+	value := s.evaluate(p, grad)
 	length := math.Inf(1)
 	for range steps {
 		steepness := norm(grad.Data)
@@ -48,7 +48,7 @@ func (s *stiefel) minimize(ctx context.Context, p kernel.Matrix[float64], steps 
 		for range halvings {
 			kernel.Combine(next.Data, 1, p.Data, -length, grad.Data)
 			retract(next)
-			lower = s.slope(next, nextGrad)
+			lower = s.evaluate(next, nextGrad)
 			if lower <= value-1e-4*length*steepness*steepness {
 				break
 			}

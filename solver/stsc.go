@@ -3,8 +3,8 @@ package solver
 import "github.com/sparsesweep/sparsesweep/internal/kernel"
 
 const (
-	// plainRounds is how many rounds of STSC leave the labels out, or two thirds if that is fewer.
-	plainRounds = 10
+	// stscUnsupervisedRounds is how many rounds of STSC leave the labels out, or two thirds if that is fewer.
+	stscUnsupervisedRounds = 10
 
 	// stscAnchor is τ, the weight of ‖S − S_previous‖².
 	stscAnchor = 4.0
@@ -15,52 +15,52 @@ const (
 
 // roundPhase says whether a round, counted from 1, uses labels.
 func roundPhase(p Params, round int) Phase {
-	if p.Kappa > 0 && round > min(plainRounds, 2*p.Iterations/3) {
+	if p.Kappa > 0 && round > min(stscUnsupervisedRounds, 2*p.Iterations/3) {
 		return Supervised
 	}
 	return Unsupervised
 }
 
-// supervision is the term that STSC adds over the codes of the labelled samples (Al-Shedivat et
+// svmTerm is the term that STSC adds over the codes of the labelled samples (Al-Shedivat et
 // al. 2014), with an SVM for each class k against the rest:
 //
 //	κ Σₖ (½‖wₖ‖² + c Σᵢ max(0, 1 − yₖᵢ(wₖᵀsᵢ + bₖ)))
 //
 // At the best SVM its slope in sᵢ is −κ Σₖ αₖᵢ·yₖᵢ·wₖ, and a round replaces the term by that
 // tangent. A tangent is unbounded below, so the round also pays τ‖S − S_previous‖².
-type supervision[T kernel.Float] struct {
-	svm       *svm
-	tolerance float64
-	pull      kernel.Matrix[T] // minus the slope, for each labelled sample: a running average over rounds
-	work      kernel.Workspace[T]
+type svmTerm[T kernel.Float] struct {
+	svm         *svm
+	tolerance   float64
+	negGradient kernel.Matrix[T] // minus the slope, for each labelled sample: a running average over rounds
+	work        kernel.Workspace[T]
 }
 
-func newSupervision[T kernel.Float](r *run, atoms int) *supervision[T] {
+func newSVMTerm[T kernel.Float](r *run, atoms int) *svmTerm[T] {
 	labels := r.data.knownLabels()
-	return &supervision[T]{
+	return &svmTerm[T]{
 		svm: newSVM(labels, r.data.sizes.Classes, atoms, r.params.SVMC), tolerance: stscTolerance,
-		pull: kernel.New[T](len(labels), atoms),
+		negGradient: kernel.New[T](len(labels), atoms),
 	}
 }
 
-// supervise adds the tangent and the anchor to the problem of the codes.
-func (t *sc[T]) supervise() error {
-	if t.supervision == nil {
-		t.supervision = newSupervision[T](t.run, t.codes.Cols)
-		if _, err := t.supervision.fit(t.run, t.codes); err != nil {
+// addSVMTerm adds the tangent and the anchor to the problem of the codes.
+func (t *scTrainer[T]) addSVMTerm() error {
+	if t.svmTerm == nil {
+		t.svmTerm = newSVMTerm[T](t.run, t.codes.Cols)
+		if _, err := t.svmTerm.fit(t.run, t.codes); err != nil {
 			return err
 		}
 	}
 	t.problem.gram.AddDiagonal(stscAnchor)
 	kernel.AddScaled(t.problem.c.Data, T(stscAnchor), t.codes.Data)
 	for i, sample := range t.data.labeled {
-		kernel.AddScaled(t.problem.c.Row(sample), 0.5, t.supervision.pull.Row(i))
+		kernel.AddScaled(t.problem.c.Row(sample), 0.5, t.svmTerm.negGradient.Row(i))
 	}
 	return nil
 }
 
-// fit refits the SVM to the codes, averages its pull with the last, and returns the term's value.
-func (u *supervision[T]) fit(r *run, codes kernel.Matrix[T]) (float64, error) {
+// fit refits the SVM to the codes, averages its gradient with the last, and returns the term's value.
+func (u *svmTerm[T]) fit(r *run, codes kernel.Matrix[T]) (float64, error) {
 	m := u.svm
 	for i, sample := range r.data.labeled {
 		kernel.Convert(m.samples().Row(i), codes.Row(sample))
@@ -75,9 +75,9 @@ func (u *supervision[T]) fit(r *run, codes kernel.Matrix[T]) (float64, error) {
 		}
 	}
 	weights := m.weights.Columns(0, codes.Cols)
-	kernel.Scale(u.pull.Data, 0.5)
-	u.work.MulAdd(u.pull, T(r.params.Kappa/2), signed.T(), kernel.Clone[T](weights).N())
-	return r.params.Kappa * (kernel.Inner(weights, weights)/2 + m.c*m.hinge), nil
+	kernel.Scale(u.negGradient.Data, 0.5)
+	u.work.MulAdd(u.negGradient, T(r.params.Kappa/2), signed.T(), kernel.Clone[T](weights).N())
+	return r.params.Kappa * (kernel.Inner(weights, weights)/2 + m.c*m.hingeLoss), nil
 }
 
 // oscillates reports whether the loss rose by more than a hundredth from one to the next of the

@@ -33,13 +33,13 @@ type svm struct {
 	duals   kernel.Matrix[float64] // α, a row for each present class
 	weights kernel.Matrix[float64] // (w, b/bias) on the centred samples, likewise
 
-	x        kernel.Matrix[float64] // the centred samples, each followed by bias
-	bias     float64                // the constant feature that carries the intercept
-	size     float64                // the mean squared length of a row of x
-	rounding float64                // the error that float64 may leave in a margin
+	x          kernel.Matrix[float64] // the centred samples, each followed by bias
+	bias       float64                // the constant feature that carries the intercept
+	meanSquare float64                // the mean squared length of a row of x
+	rounding   float64                // the error that float64 may leave in a margin
 
-	hinge  float64 // the sum of the hinge losses of the last fit
-	newton svmNewton
+	hingeLoss float64 // the sum of the hinge losses of the last fit
+	newton    svmNewton
 }
 
 func newSVM(labels []int, classes, features int, c float64) *svm {
@@ -53,7 +53,7 @@ func newSVM(labels []int, classes, features int, c float64) *svm {
 }
 
 // fitSVM fits a classifier to the rows of x, and reports whether it converged.
-func fitSVM[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linear, bool, error) {
+func fitSVM[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linearClassifier, bool, error) {
 	m := newSVM(labels, classes, x.Cols, c)
 	kernel.Copy(m.samples(), x)
 	return m.fit(ctx, svmTolerance)
@@ -71,35 +71,35 @@ func (m *svm) sign(k, i int) float64 {
 }
 
 // fit centres the samples in place, fits every present class, and reports whether all converged.
-func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linear, converged bool, err error) {
+func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linearClassifier, converged bool, err error) {
 	features := m.x.Cols - 1
 	mean := center(m.samples())
-	spread := kernel.Inner(m.samples(), m.samples()) / float64(m.x.Rows)
+	variance := kernel.Inner(m.samples(), m.samples()) / float64(m.x.Rows)
 	if m.bias == 0 {
-		m.bias = math.Sqrt(spread + 1/m.c)
+		m.bias = math.Sqrt(variance + 1/m.c)
 	}
-	m.size = spread + m.bias*m.bias
-	m.rounding = 1e-14 + 1e-16*m.c*m.size*float64(m.x.Rows)
+	m.meanSquare = variance + m.bias*m.bias
+	m.rounding = 1e-14 + 1e-16*m.c*m.meanSquare*float64(m.x.Rows)
 	if !finite(m.rounding) {
-		return linear{}, false, diverged("the classifier's loss overflows; scale the features down or change classifier_c")
+		return linearClassifier{}, false, diverged("the classifier's loss overflows; scale the features down or change classifier_c")
 	}
 	// With a small C the margins hardly differ, so the tolerance shrinks, as far as rounding allows.
-	tolerance = max(tolerance*min(1, 1e-3+m.c*spread), min(10*m.rounding, 1e-3))
+	tolerance = max(tolerance*min(1, 1e-3+m.c*variance), min(10*m.rounding, 1e-3))
 	for i := range m.x.Rows {
 		m.x.Row(i)[features] = m.bias
 	}
 
-	fitted = newLinear(m.classes, features)
+	fitted = newLinearClassifier(m.classes, features)
 	converged = true
-	m.hinge = 0
+	m.hingeLoss = 0
 	for k, class := range m.present {
-		ok, err := m.separate(ctx, k, tolerance)
+		ok, err := m.fitClass(ctx, k, tolerance)
 		if err != nil {
-			return linear{}, false, err
+			return linearClassifier{}, false, err
 		}
 		converged = converged && ok
 		for _, slack := range m.newton.slack {
-			m.hinge += max(0, slack)
+			m.hingeLoss += max(0, slack)
 		}
 		w := m.weights.Row(k)
 		copy(fitted.weights.Row(class), w)
@@ -108,11 +108,11 @@ func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linear, conver
 	return fitted, converged, nil
 }
 
-// separate solves the problem of the k-th present class.
-func (m *svm) separate(ctx context.Context, k int, tolerance float64) (bool, error) {
+// fitClass solves the problem of the k-th present class.
+func (m *svm) fitClass(ctx context.Context, k int, tolerance float64) (bool, error) {
 	n := &m.newton
 	n.start(m, k)
-	n.sigma = 10 / m.size
+	n.sigma = 10 / m.meanSquare
 	last := math.Inf(1)
 	for range svmRounds {
 		// An error in a margin is σ times as large in its dual.
@@ -127,7 +127,7 @@ func (m *svm) separate(ctx context.Context, k int, tolerance float64) (bool, err
 		}
 		// A larger σ speeds the duals up, as far as Newton's equations can be solved.
 		if solved && residual > last/10 {
-			n.sigma = min(5*n.sigma, 1e12/m.size/float64(max(1, n.near.Rows)), m.c/(10*tolerance))
+			n.sigma = min(5*n.sigma, 1e12/m.meanSquare/float64(max(1, n.near.Rows)), m.c/(10*tolerance))
 		}
 		last = residual
 	}

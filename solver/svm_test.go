@@ -29,7 +29,7 @@ func TestSVMMatchesOracle(t *testing.T) {
 func TestSVMIsOptimal(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		n, features := rapid.IntRange(1, 30).Draw(t, "samples"), rapid.IntRange(1, 12).Draw(t, "features")
-		x := awkwardRows(t, "samples", n, features)
+		x := degenerateRows(t, "samples", n, features)
 		kernel.Scale(x.Data, rapid.SampledFrom([]float64{0.01, 1, 255}).Draw(t, "scale"))
 		labels := rapid.SliceOfN(rapid.IntRange(0, 3), n, n).Draw(t, "labels")
 		c := rapid.SampledFrom([]float64{0.01, 1, 100}).Draw(t, "C")
@@ -52,8 +52,8 @@ func TestSVMIsOptimal(t *testing.T) {
 				balance, mass = balance+alpha*y, mass+alpha
 			}
 			kernel.AddScaled(w, -1, l.weights.Row(class))
-			if math.Abs(balance) > 1e-5*max(c, mass) || largest(w) > 1e-5*max(1, mass*largest(x.Data)) {
-				t.Fatalf("class %d: Σαy is %g, and w is %g from Σαyx", class, balance, largest(w))
+			if math.Abs(balance) > 1e-5*max(c, mass) || maxAbs(w) > 1e-5*max(1, mass*maxAbs(x.Data)) {
+				t.Fatalf("class %d: Σαy is %g, and w is %g from Σαyx", class, balance, maxAbs(w))
 			}
 		}
 	})

@@ -16,8 +16,8 @@ const (
 
 // targetGraph is the neighbour graph of some target samples.
 type targetGraph struct {
-	members   []int       // the samples, counted within the target
-	neighbors graph       // by position in members
+	indexes   []int       // the samples, counted within the target
+	neighbors graph       // by position in indexes
 	weights   [][]float64 // of each sample's neighbours, with a sum of 1
 }
 
@@ -28,33 +28,33 @@ func targetGraphOf(r *run, limit int) (*targetGraph, error) {
 	n := min(limit, x.Rows)
 	return cached(r, key{n}, func() (*targetGraph, error) {
 		if min(n-1, x.Cols) <= graphDim { // the components would hold all there is
-			members, rows := subsetOf(x, limit)
-			return newTargetGraph(r.ctx, members, onSphere(standardRows(rows)), r.data.sizes.Classes)
+			indexes, rows := subsetOf(x, limit)
+			return newTargetGraph(r.ctx, indexes, onSphere(stackStandardized(rows)), r.data.sizes.Classes)
 		}
 		e, err := embeddingOf(r, Target, limit)
 		if err != nil {
 			return nil, err
 		}
-		return newTargetGraph(r.ctx, e.members, onSphere(e.scores.Columns(0, graphDim)), r.data.sizes.Classes)
+		return newTargetGraph(r.ctx, e.indexes, onSphere(e.scores.Columns(0, graphDim)), r.data.sizes.Classes)
 	})
 }
 
-// newTargetGraph joins the members, given as the unit rows of points.
-func newTargetGraph(ctx context.Context, members []int, points kernel.Matrix[float32], classes int) (*targetGraph, error) {
+// newTargetGraph joins the samples with these indexes, given as the unit rows of points.
+func newTargetGraph(ctx context.Context, indexes []int, points kernel.Matrix[float32], classes int) (*targetGraph, error) {
 	// With few samples in a class, more neighbours would have to come from other classes.
 	k := max(1, min(graphNeighbors, points.Rows/(2*classes)))
 	neighbors, err := nearestGraph(ctx, k, points)
 	if err != nil {
 		return nil, err
 	}
-	g := &targetGraph{members: members, neighbors: neighbors}
-	g.weigh(points, k)
+	g := &targetGraph{indexes: indexes, neighbors: neighbors}
+	g.setWeights(points, k)
 	return g, nil
 }
 
-// weigh sets the weights from the unit rows of points. An edge counts for less the longer it is
+// setWeights sets the weights from the unit rows of points. An edge counts for less the longer it is
 // beside the distances from its two ends to their k-th neighbours.
-func (g *targetGraph) weigh(points kernel.Matrix[float32], k int) {
+func (g *targetGraph) setWeights(points kernel.Matrix[float32], k int) {
 	g.weights = make([][]float64, points.Rows)
 	reach := make([]float64, points.Rows) // each sample's distance to its k-th neighbour
 	var sorted []float64
@@ -78,11 +78,11 @@ func (g *targetGraph) weigh(points kernel.Matrix[float32], k int) {
 	}
 }
 
-// spread returns the class probabilities p smoothed over g: steps of q ← α·(weighted mean q of the
+// propagate returns the class probabilities p smoothed over g: steps of q ← α·(weighted mean q of the
 // neighbours) + (1 − α)·p, from q = p. A sample whose label is known keeps that label.
-func (g *targetGraph) spread(p kernel.Matrix[float64], known []int, alpha float64, steps int) kernel.Matrix[float64] {
+func (g *targetGraph) propagate(p kernel.Matrix[float64], known []int, alpha float64, steps int) kernel.Matrix[float64] {
 	q, next := kernel.Clone[float64](p), kernel.New[float64](p.Rows, p.Cols)
-	clamp(q, known)
+	clampKnown(q, known)
 	for range steps {
 		for i, neighbors := range g.neighbors {
 			row := next.Row(i)
@@ -92,13 +92,13 @@ func (g *targetGraph) spread(p kernel.Matrix[float64], known []int, alpha float6
 			}
 		}
 		q, next = next, q
-		clamp(q, known)
+		clampKnown(q, known)
 	}
 	return q
 }
 
-// clamp gives each sample whose label is known a probability of 1 for that class.
-func clamp(p kernel.Matrix[float64], known []int) {
+// clampKnown gives each sample whose label is known a probability of 1 for that class.
+func clampKnown(p kernel.Matrix[float64], known []int) {
 	for i, label := range known {
 		if label != Unlabeled {
 			clear(p.Row(i))

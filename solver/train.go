@@ -123,8 +123,8 @@ func Train(ctx context.Context, data *Data, p Params, o Options) (*Result, error
 		return nil, err
 	}
 	result.Steps = r.steps
-	if r.limit != "" {
-		result.Stop = r.limit
+	if r.stopReason != "" {
+		result.Stop = r.stopReason
 	}
 	return result, nil
 }
@@ -142,8 +142,8 @@ type run struct {
 	labels        []int
 	pseudoLabeled bool
 
-	steps []Step
-	limit StopReason // set by an inner solver that ran out of steps; it overrides the model's own reason
+	steps      []Step
+	stopReason StopReason // set by an inner solver that ran out of steps; it overrides the model's own reason
 }
 
 func newRun(ctx context.Context, data *Data, p Params, o Options) (*run, error) {
@@ -172,8 +172,8 @@ func (r *run) random(phase Phase) *rand.Rand {
 	return rand.New(rand.NewChaCha8(key))
 }
 
-// step records a finished step and tells the caller. predict must leave training as it is.
-func (r *run) step(phase Phase, loss float64, predict func() (Prediction, error)) error {
+// recordStep records a finished step and tells the caller. predict must leave training as it is.
+func (r *run) recordStep(phase Phase, loss float64, predict func() (Prediction, error)) error {
 	s := Step{Phase: phase, Number: len(r.steps) + 1, Loss: loss}
 	if !finite(loss) {
 		return diverged("the %s loss is %v at step %d; scale the features down or lower the weights", phase, loss, s.Number)
@@ -200,7 +200,7 @@ func (r *run) runRounds(round func(Phase) (float64, error), solveCodes func() er
 		if err != nil {
 			return err
 		}
-		if err := r.step(phase, loss, predict); err != nil {
+		if err := r.recordStep(phase, loss, predict); err != nil {
 			return err
 		}
 	}

@@ -23,24 +23,24 @@ func strideBytes[T Float](m Matrix[T]) int {
 	return m.Stride * int(unsafe.Sizeof(last))
 }
 
-func band[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
+func mulBand[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
 	if !useAVX2 {
-		bandPortable(c, alpha, a, panels, add)
+		mulBandPortable(c, alpha, a, panels, add)
 		return
 	}
 	width := panelCols[T]()
 	for j := 0; j < c.Cols; j += width {
 		panel := panels[j*a.Cols : (j+width)*a.Cols]
 		if j+width <= c.Cols {
-			tiles(c.Columns(j, j+width), alpha, a, panel, add)
+			mulTiles(c.Columns(j, j+width), alpha, a, panel, add)
 		} else {
-			narrowTiles(c.Columns(j, c.Cols), alpha, a, panel, add)
+			mulNarrowTiles(c.Columns(j, c.Cols), alpha, a, panel, add)
 		}
 	}
 }
 
-// narrowTiles is tiles for a c that is narrower than a panel.
-func narrowTiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool) {
+// mulNarrowTiles is tiles for a c that is narrower than a panel.
+func mulNarrowTiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool) {
 	const rows = 4 * tileRows
 	var buffer [rows * 16]T
 	for i := 0; i < c.Rows; i += rows {
@@ -49,19 +49,19 @@ func narrowTiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool
 		if add {
 			Copy(wide.Columns(0, c.Cols), c.Slice(i, end))
 		}
-		tiles(wide, alpha, a.Slice(i, end), panel, add)
+		mulTiles(wide, alpha, a.Slice(i, end), panel, add)
 		Copy(c.Slice(i, end), wide.Columns(0, c.Cols))
 	}
 }
 
-// tiles computes one panel's columns of a product.
-func tiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool) {
+// mulTiles computes one panel's columns of a product.
+func mulTiles[T Float](c Matrix[T], alpha T, a Matrix[T], panel []T, add bool) {
 	aStride, cStride := strideBytes(a), strideBytes(c)
 	for i := 0; i < c.Rows; {
 		rows := min(tileRows, c.Rows-i)
 		count := (c.Rows - i) / rows
 		first, out := &a.Data[i*a.Stride], &c.Data[i*c.Stride]
-		if Single[T]() {
+		if IsFloat32[T]() {
 			tilesF32(rows, count, a.Cols, f32(first), aStride, f32(&panel[0]), f32(out), cStride, float32(alpha), add)
 		} else {
 			tilesF64(rows, count, a.Cols, f64(first), aStride, f64(&panel[0]), f64(out), cStride, float64(alpha), add)
@@ -89,7 +89,7 @@ func transpose[T Float](dst, src Matrix[T]) {
 	dstStride, srcStride := strideBytes(dst), strideBytes(src)
 	for i := 0; i < rows; i += side {
 		to, from := &dst.Data[i], &src.Data[i*src.Stride]
-		if Single[T]() {
+		if IsFloat32[T]() {
 			transposeF32(cols/side, f32(to), dstStride, f32(from), srcStride)
 		} else {
 			transposeF64(cols/side, f64(to), dstStride, f64(from), srcStride)
@@ -99,8 +99,8 @@ func transpose[T Float](dst, src Matrix[T]) {
 	transposePortable(dst.Block(cols, src.Cols, 0, rows), src.Block(0, rows, cols, src.Cols))
 }
 
-// whole returns how many of n elements the assembly takes, in groups of this size.
-func whole(n, group int) int {
+// asmLength returns how many of n elements the assembly takes, in groups of this size.
+func asmLength(n, group int) int {
 	if !useAVX2 {
 		return 0
 	}
@@ -109,10 +109,10 @@ func whole(n, group int) int {
 
 func dot[T Float](x, y []T) float64 {
 	var sum float64
-	n := whole(len(x), 4)
+	n := asmLength(len(x), 4)
 	switch {
 	case n == 0:
-	case Single[T]():
+	case IsFloat32[T]():
 		sum = dotF32(n, f32(&x[0]), f32(&y[0]))
 	default:
 		sum = dotF64(n, f64(&x[0]), f64(&y[0]))
@@ -121,10 +121,10 @@ func dot[T Float](x, y []T) float64 {
 }
 
 func combine[T Float](dst []T, a T, x []T, b T, y []T) {
-	n := whole(len(dst), lanes[T]())
+	n := asmLength(len(dst), lanes[T]())
 	switch {
 	case n == 0:
-	case Single[T]():
+	case IsFloat32[T]():
 		combineF32(n, f32(&dst[0]), f32(&x[0]), f32(&y[0]), float32(a), float32(b))
 	default:
 		combineF64(n, f64(&dst[0]), f64(&x[0]), f64(&y[0]), float64(a), float64(b))
@@ -133,10 +133,10 @@ func combine[T Float](dst []T, a T, x []T, b T, y []T) {
 }
 
 func multiply[T Float](dst, x, y []T) {
-	n := whole(len(dst), lanes[T]())
+	n := asmLength(len(dst), lanes[T]())
 	switch {
 	case n == 0:
-	case Single[T]():
+	case IsFloat32[T]():
 		multiplyF32(n, f32(&dst[0]), f32(&x[0]), f32(&y[0]))
 	default:
 		multiplyF64(n, f64(&dst[0]), f64(&x[0]), f64(&y[0]))
@@ -146,8 +146,8 @@ func multiply[T Float](dst, x, y []T) {
 
 // stepKL has assembly for float32 only, which is what models train in.
 func stepKL[T Float](k KL, s, w, product, base, shift, sum []T) (residual, size float64) {
-	n := whole(len(s), lanes[T]())
-	if n == 0 || !Single[T]() {
+	n := asmLength(len(s), lanes[T]())
+	if n == 0 || !IsFloat32[T]() {
 		return stepKLPortable(k, s, w, product, base, shift, sum)
 	}
 	r, z := klStepF32(n, f32(&s[0]), f32(&w[0]), f32(&product[0]), f32(&base[0]), f32(&shift[0]), f32(&sum[0]),
@@ -159,8 +159,8 @@ func stepKL[T Float](k KL, s, w, product, base, shift, sum []T) (residual, size 
 }
 
 func stepL1[T Float](k L1, s, w, product, base, shift, pull, sum []T) {
-	n := whole(len(s), lanes[T]())
-	if n == 0 || !Single[T]() {
+	n := asmLength(len(s), lanes[T]())
+	if n == 0 || !IsFloat32[T]() {
 		stepL1Portable(k, s, w, product, base, shift, pull, sum)
 		return
 	}

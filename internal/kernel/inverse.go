@@ -28,7 +28,7 @@ func (v *Inverter) Invert(m Matrix[float64]) bool {
 func (v *Inverter) invert(m Matrix[float64], scratch []float64) bool {
 	n := m.Rows
 	if n <= 8 {
-		return eliminate(m)
+		return gaussJordan(m)
 	}
 	h := (n + 8) / 16 * 8 // near the middle, on a panel's edge
 	a, b := m.Block(0, h, 0, h), m.Block(0, h, h, n)
@@ -39,19 +39,19 @@ func (v *Inverter) invert(m Matrix[float64], scratch []float64) bool {
 	x := View(h, n-h, scratch)
 	v.work.Mul(x, a.N(), b.N())
 	v.work.product(d, -1, bt.N(), x.N(), true, true)
-	mirror(d)
+	mirrorLower(d)
 	if !v.invert(d, scratch[len(x.Data):]) {
 		return false
 	}
 	v.work.product(b, -1, x.N(), d.N(), false, false)
 	v.work.product(a, -1, b.N(), x.T(), true, true)
-	mirror(a)
+	mirrorLower(a)
 	Transpose(bt, b)
 	return true
 }
 
-// eliminate inverts a small m in place by Gauss–Jordan elimination.
-func eliminate(m Matrix[float64]) bool {
+// gaussJordan inverts a small m in place by Gauss–Jordan elimination.
+func gaussJordan(m Matrix[float64]) bool {
 	for k := range m.Rows {
 		pivotRow := m.Row(k)
 		pivot := pivotRow[k]
@@ -74,6 +74,6 @@ func eliminate(m Matrix[float64]) bool {
 			}
 		}
 	}
-	mirror(m)
+	mirrorLower(m)
 	return true
 }

@@ -46,7 +46,7 @@ func (g guarded[T]) checkGuards(t *testing.T) {
 }
 
 func epsilon[T Float]() float64 {
-	if Single[T]() {
+	if IsFloat32[T]() {
 		return 0x1p-23
 	}
 	return 0x1p-52

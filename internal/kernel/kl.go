@@ -17,7 +17,7 @@ type KL struct {
 
 // logFloor is the least log ω. In float32 it is high enough that the product of two codes is not subnormal.
 func logFloor[T Float]() float64 {
-	if Single[T]() {
+	if IsFloat32[T]() {
 		return -30
 	}
 	return -60
@@ -39,7 +39,7 @@ func stepKLPortable[T Float](k KL, s, w, product, base, shift, sum []T) (residua
 	for i, old := range s {
 		gap := float64(product[i] + base[i] + shift[i] - old)
 		v := float64(2*old-w[i]) + k.Relax*gap
-		code := k.Scale * omega(max(v*gain+k.Offset, logFloor[T]()), !Single[T]())
+		code := k.Scale * wrightOmega(max(v*gain+k.Offset, logFloor[T]()), !IsFloat32[T]())
 		s[i], w[i] = T(code), T(2*code-v)
 		sum[i] += w[i]
 		residual += gap * gap
@@ -48,9 +48,9 @@ func stepKLPortable[T Float](k KL, s, w, product, base, shift, sum []T) (residua
 	return residual, size
 }
 
-// omega returns the w with w + log w = t. A guess u at log w is good to 0.1, and a correction of
+// wrightOmega returns the w with w + log w = t. A guess u at log w is good to 0.1, and a correction of
 // fourth order brings the relative error to 2e-6. With twice, a second one reaches float64's.
-func omega(t float64, twice bool) float64 {
+func wrightOmega(t float64, twice bool) float64 {
 	h := max(0.775+0.235*t, 0)
 	u := t - h*h
 	if t > 4 {

@@ -14,8 +14,8 @@ import "unsafe"
 // Float is a precision that the kernels work in.
 type Float interface{ float32 | float64 }
 
-// Single reports whether T is float32. It is a constant in each instantiation.
-func Single[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
+// IsFloat32 reports whether T is float32. It is a constant in each instantiation.
+func IsFloat32[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
 
 // Name returns the kernels in use: "avx2" or "portable".
 func Name() string {

@@ -4,8 +4,8 @@ package kernel
 
 const useAVX2 = false
 
-func band[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
-	bandPortable(c, alpha, a, panels, add)
+func mulBand[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
+	mulBandPortable(c, alpha, a, panels, add)
 }
 
 func copyPanel[T Float](dst []T, src Matrix[T])        { copyPanelPortable(dst, src) }

@@ -17,7 +17,7 @@ const (
 
 // panelCols returns how many elements fill a cache line.
 func panelCols[T Float]() int {
-	if Single[T]() {
+	if IsFloat32[T]() {
 		return 16
 	}
 	return 8
@@ -65,8 +65,8 @@ func (o Operand[T]) pack(dst []T, k0, k1 int) {
 
 func copyPanelPortable[T Float](dst []T, src Matrix[T]) { Copy(View(src.Rows, src.Cols, dst), src) }
 
-// padded rounds cols up to whole panels.
-func padded[T Float](cols int) int {
+// paddedCols rounds cols up to whole panels.
+func paddedCols[T Float](cols int) int {
 	width := panelCols[T]()
 	return (cols + width - 1) / width * width
 }
@@ -81,7 +81,7 @@ type Packed[T Float] struct {
 // Pack makes p a copy of b, reusing p's storage.
 func (p *Packed[T]) Pack(b Operand[T]) {
 	p.rows, p.cols = b.dims()
-	width := padded[T](p.cols)
+	width := paddedCols[T](p.cols)
 	p.panels = grow(p.panels, p.rows*width)
 	for k := 0; k < p.rows; k += depth {
 		b.pack(p.panels[k*width:], k, min(k+depth, p.rows))
@@ -101,11 +101,11 @@ func (p *Packed[T]) product(c Matrix[T], alpha T, a Matrix[T], add bool) {
 	if p.rows == 0 && !add {
 		c.Zero()
 	}
-	width := padded[T](p.cols)
+	width := paddedCols[T](p.cols)
 	for i := 0; i < c.Rows; i += BandRows {
 		end := min(i+BandRows, c.Rows)
 		for k := 0; k < p.rows; k += depth {
-			band(c.Slice(i, end), alpha, a.Block(i, end, k, min(k+depth, p.rows)), p.panels[k*width:], add || k > 0)
+			mulBand(c.Slice(i, end), alpha, a.Block(i, end, k, min(k+depth, p.rows)), p.panels[k*width:], add || k > 0)
 		}
 	}
 }
@@ -145,7 +145,7 @@ func (w *Workspace[T]) MulAdd(c Matrix[T], alpha T, a, b Operand[T]) {
 // Gram sets c to a·aᵀ, in little more than half the time of Mul. Gram(c, x.T()) is xᵀx.
 func (w *Workspace[T]) Gram(c Matrix[T], a Operand[T]) {
 	w.product(c, 1, a, Operand[T]{a.m, !a.transposed}, false, true)
-	mirror(c)
+	mirrorLower(c)
 }
 
 // product computes c = alpha·a·b, or adds that to c. With lower it may skip what lies above the diagonal.
@@ -161,7 +161,7 @@ func (w *Workspace[T]) product(c Matrix[T], alpha T, a, b Operand[T], add, lower
 	if lower {
 		step = BandRows / 2
 	}
-	w.panels = grow(w.panels, min(inner, depth)*padded[T](c.Cols))
+	w.panels = grow(w.panels, min(inner, depth)*paddedCols[T](c.Cols))
 	for k := 0; k < inner; k += depth {
 		k1 := min(k+depth, inner)
 		b.pack(w.panels, k, k1)
@@ -171,7 +171,7 @@ func (w *Workspace[T]) product(c Matrix[T], alpha T, a, b Operand[T], add, lower
 			if lower {
 				cols = end
 			}
-			band(c.Block(i, end, 0, cols), alpha, w.block(a, i, end, k, k1), w.panels, add || k > 0)
+			mulBand(c.Block(i, end, 0, cols), alpha, w.block(a, i, end, k, k1), w.panels, add || k > 0)
 		}
 	}
 }
@@ -186,8 +186,8 @@ func (w *Workspace[T]) block(a Operand[T], i0, i1, k0, k1 int) Matrix[T] {
 	return w.left
 }
 
-// mirror copies the lower triangle of c onto the upper.
-func mirror[T Float](c Matrix[T]) {
+// mirrorLower copies the lower triangle of c onto the upper.
+func mirrorLower[T Float](c Matrix[T]) {
 	const side = 8
 	for i0 := 0; i0 < c.Rows; i0 += side {
 		i1 := min(i0+side, c.Rows)
@@ -200,15 +200,15 @@ func mirror[T Float](c Matrix[T]) {
 	}
 }
 
-// bandPortable sets c to alpha·a·panels, or adds that to c, two rows by four columns at a time.
-func bandPortable[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
+// mulBandPortable sets c to alpha·a·panels, or adds that to c, two rows by four columns at a time.
+func mulBandPortable[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bool) {
 	width := panelCols[T]()
 	for j := 0; j < c.Cols; j += 4 {
 		strip := panels[j/width*width*a.Cols+j%width:]
 		n := min(4, c.Cols-j)
 		for i := 0; i < c.Rows; i += 2 {
 			rows := min(2, c.Rows-i) // a last odd row goes twice through the same arithmetic
-			sums := tilePortable(a.Row(i), a.Row(i+rows-1), strip, width)
+			sums := mulTilePortable(a.Row(i), a.Row(i+rows-1), strip, width)
 			for r := range rows {
 				out := c.Row(i + r)[j : j+n]
 				if !add {
@@ -222,7 +222,7 @@ func bandPortable[T Float](c Matrix[T], alpha T, a Matrix[T], panels []T, add bo
 	}
 }
 
-func tilePortable[T Float](a0, a1, strip []T, width int) [2][4]T {
+func mulTilePortable[T Float](a0, a1, strip []T, width int) [2][4]T {
 	var s00, s01, s02, s03, s10, s11, s12, s13 T
 	a1 = a1[:len(a0)]
 	at := 0

@@ -78,8 +78,8 @@ func Convert[D, S Float](dst []D, src []S) {
 	if len(dst) != len(src) {
 		panic(errShape)
 	}
-	if Single[D]() == Single[S]() {
-		copy(dst, as[D](src))
+	if IsFloat32[D]() == IsFloat32[S]() {
+		copy(dst, reinterpret[D](src))
 		return
 	}
 	for i, v := range src {
@@ -87,7 +87,7 @@ func Convert[D, S Float](dst []D, src []S) {
 	}
 }
 
-// as returns x under another name for its element type. D and S must be one precision.
-func as[D, S Float](x []S) []D {
+// reinterpret returns x under another name for its element type. D and S must be one precision.
+func reinterpret[D, S Float](x []S) []D {
 	return unsafe.Slice((*D)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
 }

@@ -34,7 +34,7 @@ type chain struct {
 	at      func(reg.Register) Mem
 }
 
-// klStep follows StepKL and omega in kl.go. One vector's instructions nearly all wait for each
+// klStep follows StepKL and wrightOmega in kl.go. One vector's instructions nearly all wait for each
 // other, so each stage is issued for four vectors before the next.
 func klStep() {
 	p := precisions[0]
@@ -42,8 +42,8 @@ func klStep() {
 	function("klStepF32",
 		"func(n int, s, w, product, base, shift, sum *float32, relax, gain, scale, offset, floor float32) (residual, size float32)",
 		fmt.Sprintf("is StepKL, with gain = 1/scale. n is a multiple of %d.", p.lanes()))
-	s, w, product := integer("s"), integer("w"), integer("product")
-	base, shift, sum := integer("base"), integer("shift"), integer("sum")
+	s, w, product := loadParam("s"), loadParam("w"), loadParam("product")
+	base, shift, sum := loadParam("base"), loadParam("shift"), loadParam("sum")
 	stack, slots := AllocLocal(7*vectorBytes), 0
 	spill := func(v reg.VecVirtual) Mem {
 		at := stack.Offset(slots * vectorBytes)

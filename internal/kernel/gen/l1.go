@@ -14,8 +14,8 @@ func l1Step() {
 	function("l1StepF32",
 		"func(n int, s, w, product, base, shift, pull, sum *float32, relax, threshold, gain float32)",
 		fmt.Sprintf("is StepL1. n is a multiple of %d.", p.lanes()))
-	s, w, product, base := integer("s"), integer("w"), integer("product"), integer("base")
-	shift, pull, sum := integer("shift"), integer("pull"), integer("sum")
+	s, w, product, base := loadParam("s"), loadParam("w"), loadParam("product"), loadParam("base")
+	shift, pull, sum := loadParam("shift"), loadParam("pull"), loadParam("sum")
 	relax, upper, gain, lower := p.splat("relax"), p.splat("threshold"), p.splat("gain"), zeros()
 	VSUBPS(upper, lower, lower)
 
@@ -44,5 +44,5 @@ func l1Step() {
 			VMOVUPS(code, at(sum))
 		}
 	})
-	leave()
+	vectorReturn()
 }

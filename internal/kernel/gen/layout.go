@@ -11,7 +11,7 @@ import (
 func copyLines() {
 	function("copyLines", "func(count int, dst, src *byte, srcStride int)",
 		"gathers count runs of 64 bytes, srcStride bytes apart.")
-	count, dst, src, stride := integer("count"), integer("dst"), integer("src"), integer("srcStride")
+	count, dst, src, stride := loadParam("count"), loadParam("dst"), loadParam("src"), loadParam("srcStride")
 	loop("line", count, 1, func() {
 		for offset := 0; offset < panelBytes; offset += vectorBytes {
 			VMOVUPS(load(Mem{Base: src, Disp: offset}), Mem{Base: dst, Disp: offset})
@@ -19,7 +19,7 @@ func copyLines() {
 		ADDQ(stride, src)
 		ADDQ(U8(panelBytes), dst)
 	})
-	leave()
+	vectorReturn()
 }
 
 func (p precision) transpose() {
@@ -27,8 +27,8 @@ func (p precision) transpose() {
 	function("transpose"+p.suffix,
 		fmt.Sprintf("func(count int, dst *%[1]s, dstStride int, src *%[1]s, srcStride int)", p.goType),
 		fmt.Sprintf("transposes count squares of side %d, going along the rows of src. Strides are in bytes.", side))
-	count, dst, dstStride := integer("count"), integer("dst"), integer("dstStride")
-	src, srcStride := integer("src"), integer("srcStride")
+	count, dst, dstStride := loadParam("count"), loadParam("dst"), loadParam("dstStride")
+	src, srcStride := loadParam("src"), loadParam("srcStride")
 
 	loop("square", count, 1, func() {
 		rows, at := make([]reg.VecVirtual, side), GP64()
@@ -51,7 +51,7 @@ func (p precision) transpose() {
 		}
 		ADDQ(U8(vectorBytes), src)
 	})
-	leave()
+	vectorReturn()
 }
 
 // swapBlocks trades the odd blocks of a, each of this many bytes, for the even blocks of b.

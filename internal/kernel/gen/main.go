@@ -49,8 +49,8 @@ func function(name, signature, doc string) {
 	Doc(name + " " + doc)
 }
 
-// integer loads the named integer or pointer parameter.
-func integer(name string) reg.Register { return Load(Param(name), GP64()) }
+// loadParam loads the named integer or pointer parameter.
+func loadParam(name string) reg.Register { return Load(Param(name), GP64()) }
 
 // splat returns a vector of the named parameter.
 func (p precision) splat(name string) reg.VecVirtual {
@@ -87,8 +87,8 @@ func loop(label string, count reg.Register, step int, body func()) {
 	Label(label + "_done")
 }
 
-// leave returns from a function that has used the upper halves of the vector registers.
-func leave() {
+// vectorReturn returns from a function that has used the upper halves of the vector registers.
+func vectorReturn() {
 	VZEROUPPER()
 	RET()
 }

@@ -43,7 +43,7 @@ func (p precision) tiles() {
 		fmt.Sprintf("sets count tiles of c, of 1 to %d rows each, to alpha·a·panel, or adds that. Strides are in bytes.", tileRows))
 	for rows := tileRows; rows >= 1; rows-- {
 		label := fmt.Sprintf("rows%d_", rows)
-		CMPQ(integer("rows"), U8(rows))
+		CMPQ(loadParam("rows"), U8(rows))
 		JNE(LabelRef(label + "skip"))
 		p.tileLoop(label, rows)
 		Label(label + "skip")
@@ -53,8 +53,8 @@ func (p precision) tiles() {
 
 // tileLoop computes tiles of this many rows, and returns. Its labels start with label.
 func (p precision) tileLoop(label string, rows int) {
-	count, aTile, aStride := integer("count"), integer("a"), integer("aStride")
-	cTile, cStride := integer("c"), integer("cStride")
+	count, aTile, aStride := loadParam("count"), loadParam("a"), loadParam("aStride")
+	cTile, cStride := loadParam("c"), loadParam("cStride")
 
 	loop(label+"tile", count, 1, func() {
 		a, c := newStrided(aTile, aStride), newStrided(cTile, cStride)
@@ -63,7 +63,7 @@ func (p precision) tileLoop(label string, rows int) {
 			PREFETCHT0(c.at(i, 0))
 			sums[i] = [2]reg.VecVirtual{zeros(), zeros()}
 		}
-		depth, panel := integer("depth"), integer("panel")
+		depth, panel := loadParam("depth"), loadParam("panel")
 		loop(label+"unrolled", depth, unroll, func() { p.accumulate(sums, a, panel, unroll) })
 		loop(label+"single", depth, 1, func() { p.accumulate(sums, a, panel, 1) })
 		p.storeTile(label, sums, c)
@@ -74,7 +74,7 @@ func (p precision) tileLoop(label string, rows int) {
 			ADDQ(bytes, next[0])
 		}
 	})
-	leave()
+	vectorReturn()
 }
 
 // accumulate adds the products of the next steps columns of a and rows of the panel.

@@ -11,7 +11,7 @@ import (
 // sweep walks over the parameter n elements, lanes at a time. body is given, for up to four
 // groups at once, the address of a group's elements in an array. What is left over is not touched.
 func (p precision) sweep(lanes int, body func(groups []func(array reg.Register) Mem)) {
-	n, index := integer("n"), GP64()
+	n, index := loadParam("n"), GP64()
 	XORQ(index, index)
 	for _, width := range []int{4, 1} {
 		groups := make([]func(reg.Register) Mem, width)
@@ -30,7 +30,7 @@ func (p precision) sweep(lanes int, body func(groups []func(array reg.Register) 
 func (p precision) dot() {
 	function("dot"+p.suffix, fmt.Sprintf("func(n int, x, y *%s) float64", p.goType),
 		"returns Σ x[i]·y[i] in float64. n is a multiple of 4.")
-	x, y := integer("x"), integer("y")
+	x, y := loadParam("x"), loadParam("y")
 	widen := func(from Mem) reg.VecVirtual {
 		if p.bytes == 8 {
 			return load(from)
@@ -60,7 +60,7 @@ func (p precision) dot() {
 func (p precision) combine() {
 	function("combine"+p.suffix, fmt.Sprintf("func(n int, dst, x, y *%[1]s, a, b %[1]s)", p.goType),
 		fmt.Sprintf("sets dst to a·x + b·y. n is a multiple of %d.", p.lanes()))
-	dst, x, y, a, b := integer("dst"), integer("x"), integer("y"), p.splat("a"), p.splat("b")
+	dst, x, y, a, b := loadParam("dst"), loadParam("x"), loadParam("y"), p.splat("a"), p.splat("b")
 	p.sweep(p.lanes(), func(groups []func(reg.Register) Mem) {
 		for _, at := range groups {
 			v := YMM()
@@ -69,13 +69,13 @@ func (p precision) combine() {
 			VMOVUPS(v, at(dst))
 		}
 	})
-	leave()
+	vectorReturn()
 }
 
 func (p precision) multiply() {
 	function("multiply"+p.suffix, fmt.Sprintf("func(n int, dst, x, y *%s)", p.goType),
 		fmt.Sprintf("sets dst[i] to x[i]·y[i]. n is a multiple of %d.", p.lanes()))
-	dst, x, y := integer("dst"), integer("x"), integer("y")
+	dst, x, y := loadParam("dst"), loadParam("x"), loadParam("y")
 	p.sweep(p.lanes(), func(groups []func(reg.Register) Mem) {
 		for _, at := range groups {
 			v := load(at(x))
@@ -83,5 +83,5 @@ func (p precision) multiply() {
 			VMOVUPS(v, at(dst))
 		}
 	})
-	leave()
+	vectorReturn()
 }

@@ -6,33 +6,33 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
-// headStart is how many ADMM steps find most of the signs for feature-sign search.
-const headStart = 40
+// warmStartSteps is how many ADMM steps find most of the signs for feature-sign search.
+const warmStartSteps = 40
 
 // lassoEncoder codes new samples for the L1 models.
 type lassoEncoder struct {
 	*Model
-	gram     kernel.Matrix[float64]
-	analysis kernel.Packed[float64] // Bᵀ
+	gram        kernel.Matrix[float64]
+	dictionaryT kernel.Packed[float64] // Bᵀ
 }
 
 func scEncoder(m *Model) (encoder, error) {
 	e := &lassoEncoder{Model: m, gram: kernel.Gram(m.dictionary.N())}
-	e.analysis.Pack(m.dictionary.T())
-	if m.codesTogether() {
-		return e.together, nil
+	e.dictionaryT.Pack(m.dictionary.T())
+	if m.encodesJointly() {
+		return e.encodeJointly, nil
 	}
-	return e.apart, nil
+	return e.encodeEach, nil
 }
 
 func (e *lassoEncoder) correlations(x kernel.Matrix[float64]) kernel.Matrix[float64] {
 	c := kernel.New[float64](x.Rows, e.gram.Rows)
-	e.analysis.Mul(c, x)
+	e.dictionaryT.Mul(c, x)
 	return c
 }
 
-// apart gives each sample the exact minimum of ‖x − s·B‖² + λ‖s‖₁ − 2·shift·s.
-func (e *lassoEncoder) apart(d Domain, x kernel.Matrix[float64]) (codes kernel.Matrix[float64], unconverged int, err error) {
+// encodeEach gives each sample the exact minimum of ‖x − s·B‖² + λ‖s‖₁ − 2·shift·s.
+func (e *lassoEncoder) encodeEach(d Domain, x kernel.Matrix[float64]) (codes kernel.Matrix[float64], unconverged int, err error) {
 	c := e.correlations(x)
 	for i := range c.Rows {
 		kernel.AddScaled(c.Row(i), 1, e.shifts.Row(int(d)))
@@ -42,7 +42,7 @@ func (e *lassoEncoder) apart(d Domain, x kernel.Matrix[float64]) (codes kernel.M
 	const typicalSquare = 16
 	admm := newLassoADMM[float32](e.params, typicalSquare)
 	guess := kernel.New[float32](c.Rows, c.Cols)
-	if err := admm.advance(context.Background(), p, guess, headStart); err != nil {
+	if err := admm.advance(context.Background(), p, guess, warmStartSteps); err != nil {
 		return codes, 0, err
 	}
 	if !guess.Finite() {
@@ -58,8 +58,8 @@ func (e *lassoEncoder) apart(d Domain, x kernel.Matrix[float64]) (codes kernel.M
 	return codes, unconverged, nil
 }
 
-// together codes the samples under the graph term of their own neighbour graph.
-func (e *lassoEncoder) together(_ Domain, x kernel.Matrix[float64]) (codes kernel.Matrix[float64], unconverged int, err error) {
+// encodeJointly codes the samples under the graph term of their own neighbour graph.
+func (e *lassoEncoder) encodeJointly(_ Domain, x kernel.Matrix[float64]) (codes kernel.Matrix[float64], unconverged int, err error) {
 	ctx := context.Background()
 	p := &lasso[float32]{
 		gram: e.gram, c: kernel.Clone[float32](e.correlations(x)),
@@ -77,5 +77,5 @@ func (e *lassoEncoder) together(_ Domain, x kernel.Matrix[float64]) (codes kerne
 	return kernel.Clone[float64](s), unconverged, err
 }
 
-// codesTogether reports whether a sample's code depends on the others that come with it.
-func (m *Model) codesTogether() bool { return m.params.Gamma > 0 }
+// encodesJointly reports whether a sample's code depends on the others that come with it.
+func (m *Model) encodesJointly() bool { return m.params.Gamma > 0 }

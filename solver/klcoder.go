@@ -33,36 +33,36 @@ type klCoder[T kernel.Float] struct {
 	dictionary kernel.Matrix[T]
 	gram       kernel.Matrix[T]       // G
 	inverse    kernel.Matrix[float64] // Q
-	analysis   kernel.Matrix[T]       // Bᵀ·Q
-	reflect    kernel.Packed[T]       // ρQ
+	toBase     kernel.Matrix[T]       // Bᵀ·Q
+	rhoInverse kernel.Packed[T]       // ρQ
 
 	// Buffers.
-	work        kernel.Workspace[T]
-	inverter    kernel.Inverter
-	square      kernel.Matrix[T]
-	folded      kernel.Matrix[T]
-	base, block kernel.Matrix[T] // Z·Bᵀ·Q, and a block of W·ρQ
-	mean        meanPenalty[T]
-	balance     balance[T]
+	work            kernel.Workspace[T]
+	inverter        kernel.Inverter
+	square          kernel.Matrix[T]
+	projectedToBase kernel.Matrix[T]
+	base, block     kernel.Matrix[T] // Z·Bᵀ·Q, and a block of W·ρQ
+	mean            meanPenalty[T]
+	rhoTuner        rhoTuner[T]
 }
 
 // klCodes is the codes of some samples, with the rest of the coder's state for them.
 type klCodes[T kernel.Float] struct {
 	s, w    kernel.Matrix[T] // as in [kernel.KL]: S − W = (λ/ρ)·log(S/p)
 	sources int              // the first rows are source samples, and the rest target samples
-	pull    []float64        // μδ: the gradient of the mean penalty with respect to the gap mᵀS
+	gapGrad []float64        // μδ: the gradient of the mean penalty with respect to the gap mᵀS
 }
 
-func (c *klCodes[T]) byDomain() samples[T] { return split(c.s, c.sources) }
+func (c *klCodes[T]) byDomain() perDomain[T] { return splitRows(c.s, c.sources) }
 
 func newKLCoder[T kernel.Float](p Params) *klCoder[T] {
 	return &klCoder[T]{lambda: p.Lambda, prior: p.Prior, rho: max(20*p.Lambda, 4*minRho), tolerance: codingTolerance}
 }
 
-// coldCodes returns codes that equal the prior.
-func (c *klCoder[T]) coldCodes(sources, targets, atoms int) *klCodes[T] {
+// initialCodes returns codes that equal the prior.
+func (c *klCoder[T]) initialCodes(sources, targets, atoms int) *klCodes[T] {
 	n := sources + targets
-	codes := &klCodes[T]{s: kernel.New[T](n, atoms), w: kernel.New[T](n, atoms), sources: sources, pull: make([]float64, atoms)}
+	codes := &klCodes[T]{s: kernel.New[T](n, atoms), w: kernel.New[T](n, atoms), sources: sources, gapGrad: make([]float64, atoms)}
 	for i := range codes.s.Data {
 		codes.s.Data[i], codes.w.Data[i] = T(c.prior), T(c.prior)
 	}
@@ -79,34 +79,34 @@ func (c *klCoder[T]) setDictionary(b kernel.Matrix[T]) error {
 	}
 	c.square.Resize(b.Rows, b.Rows)
 	kernel.Copy(c.square, c.inverse)
-	c.analysis.Resize(b.Cols, b.Rows)
-	c.work.Mul(c.analysis, b.T(), c.square.N())
+	c.toBase.Resize(b.Cols, b.Rows)
+	c.work.Mul(c.toBase, b.T(), c.square.N())
 	kernel.Scale(c.square.Data, T(c.rho))
-	c.reflect.Pack(c.square.N())
+	c.rhoInverse.Pack(c.square.N())
 	return nil
 }
 
 var errCodesOverflow = diverged("the codes leave the range of floating point; scale the features down, or bring lambda, prior and mu nearer their defaults")
 
-// analyser returns Pᵀ·Bᵀ·Q, which takes a sample to its row of Z·Bᵀ·Q. An empty projection
+// baseMap returns Pᵀ·Bᵀ·Q, which takes a sample to its row of Z·Bᵀ·Q. An empty projection
 // is the identity. The result is valid until the next call.
-func (c *klCoder[T]) analyser(projection kernel.Matrix[T]) kernel.Matrix[T] {
+func (c *klCoder[T]) baseMap(projection kernel.Matrix[T]) kernel.Matrix[T] {
 	if projection.Empty() {
-		return c.analysis
+		return c.toBase
 	}
-	c.folded.Resize(projection.Cols, c.analysis.Cols)
-	c.work.Mul(c.folded, projection.T(), c.analysis.N())
-	return c.folded
+	c.projectedToBase.Resize(projection.Cols, c.toBase.Cols)
+	c.work.Mul(c.projectedToBase, projection.T(), c.toBase.N())
+	return c.projectedToBase
 }
 
-// elementwise returns the constants of the element-wise half of a step.
-func (c *klCoder[T]) elementwise() kernel.KL {
+// stepConstants returns the constants of the element-wise half of a step.
+func (c *klCoder[T]) stepConstants() kernel.KL {
 	return kernel.KL{Relax: relaxation, Scale: c.lambda / c.rho, Offset: math.Log(c.rho * c.prior / c.lambda)}
 }
 
 // solve moves codes towards those of x under the projections, until the tolerance is met or the
 // steps are used up. With adapt it may change ρ, after which all other codes are out of date.
-func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projections samples[T], mu float64, steps int, adapt bool) (converged bool, err error) {
+func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projections perDomain[T], mu float64, steps int, adapt bool) (converged bool, err error) {
 	if err := c.start(codes, x, projections, mu); err != nil {
 		return false, err
 	}
@@ -115,7 +115,7 @@ func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projection
 	for i := 1; i <= steps; i++ {
 		reviewing := adapt && i == review
 		if reviewing {
-			c.balance.before(codes)
+			c.rhoTuner.before(codes)
 		}
 		residual, err := c.step(ctx, codes)
 		switch {
@@ -123,7 +123,7 @@ func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projection
 			return false, err
 		case !finite(residual):
 			return false, errCodesOverflow
-		case c.settled(residual, previous):
+		case c.hasConverged(residual, previous):
 			return true, nil
 		}
 		previous = residual
@@ -131,7 +131,7 @@ func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projection
 			continue
 		}
 		review += roundSteps + i/4 // ever rarer, since only a fixed ρ is sure to converge
-		if rho := c.balance.after(codes, c.rho); rho != c.rho {
+		if rho := c.rhoTuner.after(codes, c.rho); rho != c.rho {
 			if err := c.setRho(rho, codes); err != nil {
 				return false, err
 			}
@@ -147,19 +147,19 @@ func (c *klCoder[T]) solve(ctx context.Context, codes *klCodes[T], x, projection
 }
 
 // start computes what the steps of a solve have in common.
-func (c *klCoder[T]) start(codes *klCodes[T], x, projections samples[T], mu float64) error {
+func (c *klCoder[T]) start(codes *klCodes[T], x, projections perDomain[T], mu float64) error {
 	c.base.Resize(codes.s.Rows, codes.s.Cols)
 	c.block.Resize(kernel.BandRows, codes.s.Cols)
-	for d, base := range split(c.base, codes.sources) {
-		c.work.Mul(base, x[d].N(), c.analyser(projections[d]).N())
+	for d, base := range splitRows(c.base, codes.sources) {
+		c.work.Mul(base, x[d].N(), c.baseMap(projections[d]).N())
 	}
 	return c.mean.start(c, codes, mu)
 }
 
-// settled reports whether the residuals still to come, if they keep falling at the last rate, add
+// hasConverged reports whether the residuals still to come, if they keep falling at the last rate, add
 // up to the tolerance. That estimates the relative error of the codes, which a small residual
 // alone does not: it also comes of a ρ that is too large. A previous residual of 0 means none.
-func (c *klCoder[T]) settled(residual, previous float64) bool {
+func (c *klCoder[T]) hasConverged(residual, previous float64) bool {
 	const slowest = 0.02 // the fall that is assumed at least, since rounding ends all progress
 	if previous == 0 {
 		return residual <= c.tolerance*slowest
@@ -177,9 +177,9 @@ func (c *klCoder[T]) setRho(rho float64, codes *klCodes[T]) error {
 
 // step takes one step, and returns the relative residual before it.
 func (c *klCoder[T]) step(ctx context.Context, codes *klCodes[T]) (float64, error) {
-	c.mean.advance(c, codes.pull)
-	k := c.elementwise()
-	s, w, base := codes.byDomain(), split(codes.w, codes.sources), split(c.base, codes.sources)
+	c.mean.advance(c, codes.gapGrad)
+	k := c.stepConstants()
+	s, w, base := codes.byDomain(), splitRows(codes.w, codes.sources), splitRows(c.base, codes.sources)
 	var residual, size float64
 	for _, d := range domains {
 		for lo := 0; lo < s[d].Rows; lo += kernel.BandRows {
@@ -187,7 +187,7 @@ func (c *klCoder[T]) step(ctx context.Context, codes *klCodes[T]) (float64, erro
 				return 0, err
 			}
 			hi := min(lo+kernel.BandRows, s[d].Rows)
-			c.reflect.Mul(c.block.Slice(0, hi-lo), w[d].Slice(lo, hi))
+			c.rhoInverse.Mul(c.block.Slice(0, hi-lo), w[d].Slice(lo, hi))
 			for i := lo; i < hi; i++ {
 				r, z := stepRow(k, s[d].Row(i), w[d].Row(i), c.block.Row(i-lo), base[d].Row(i), c.mean.shifts.Row(int(d)), c.mean.gap.partial)
 				residual, size = residual+r, size+z
@@ -195,7 +195,7 @@ func (c *klCoder[T]) step(ctx context.Context, codes *klCodes[T]) (float64, erro
 			c.mean.gap.flush(c.mean.weights[d])
 		}
 	}
-	return relative(residual, size), nil
+	return normRatio(residual, size), nil
 }
 
 // stepRow is [kernel.StepKL], with a hundredth of w counted in the size. Where all codes of a
@@ -205,16 +205,16 @@ func stepRow[T kernel.Float](k kernel.KL, s, w, product, base, shift, sum []T) (
 	return residual, size + 1e-4*kernel.Dot(w, w)
 }
 
-// relative returns the ratio of two norms, given their squares. It is not finite if either is not.
-func relative(residual, size float64) float64 {
+// normRatio returns the ratio of two norms, given their squares. It is not finite if either is not.
+func normRatio(residual, size float64) float64 {
 	if !finite(size) {
 		return math.NaN()
 	}
 	return math.Sqrt(residual / max(size, 1e-60))
 }
 
-// sparsity returns the penalty λ Σ (S log(S/p) − S + p).
-func (c *klCoder[T]) sparsity(codes *klCodes[T]) float64 {
+// sparsityLoss returns the penalty λ Σ (S log(S/p) − S + p).
+func (c *klCoder[T]) sparsityLoss(codes *klCodes[T]) float64 {
 	ones := slices.Repeat([]T{1}, codes.s.Cols)
 	logs := make([]T, codes.s.Cols) // λ·log(S/p), which is ρ(S − W)
 	total := c.lambda * c.prior * float64(len(codes.s.Data))
@@ -245,15 +245,15 @@ func (m *meanPenalty[T]) start(c *klCoder[T], codes *klCodes[T], mu float64) err
 	m.weights = gapWeights(codes.sources, codes.s.Rows-codes.sources)
 	if mu == 0 {
 		m.shifts.Zero()
-		clear(codes.pull)
+		clear(codes.gapGrad)
 		return nil
 	}
-	baseGap := m.gap.of(split(c.base, codes.sources))
+	baseGap := m.gap.compute(splitRows(c.base, codes.sources))
 	kernel.Convert(m.gap.partial, baseGap)
 	for k := range m.data {
 		m.data[k] = kernel.Dot(c.gram.Row(k), m.gap.partial) + c.rho*baseGap[k]
 	}
-	m.gap.of(split(codes.w, codes.sources))
+	m.gap.compute(splitRows(codes.w, codes.sources))
 	square := m.weights[Source] - m.weights[Target] // mᵀm = 1/ns + 1/nt
 	if !invertRidged(&c.inverter, &m.inverse, c.gram, c.rho+mu*square) {
 		return errCodesOverflow
@@ -261,16 +261,16 @@ func (m *meanPenalty[T]) start(c *klCoder[T], codes *klCodes[T], mu float64) err
 	return nil
 }
 
-// advance sets pull and the shifts from the gap of W, and clears that for the next step.
-func (m *meanPenalty[T]) advance(c *klCoder[T], pull []float64) {
+// advance sets gapGrad and the shifts from the gap of W, and clears that for the next step.
+func (m *meanPenalty[T]) advance(c *klCoder[T], gapGrad []float64) {
 	if m.mu != 0 {
 		right := m.gap.total
 		kernel.Combine(right, c.rho, right, 1, m.data)
-		for k := range pull {
-			pull[k] = m.mu * kernel.Dot(m.inverse.Row(k), right)
+		for k := range gapGrad {
+			gapGrad[k] = m.mu * kernel.Dot(m.inverse.Row(k), right)
 		}
-		for k := range pull {
-			shift := -kernel.Dot(c.inverse.Row(k), pull)
+		for k := range gapGrad {
+			shift := -kernel.Dot(c.inverse.Row(k), gapGrad)
 			for d, weight := range m.weights {
 				m.shifts.Row(d)[k] = T(weight * shift)
 			}

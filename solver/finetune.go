@@ -14,25 +14,25 @@ const (
 	maxStep = 10
 )
 
-// tuner is the supervised phase: stochastic gradient descent on the dictionary and the
+// fineTuner is the supervised phase: stochastic gradient descent on the dictionary and the
 // projections, for the cross-entropy of a classifier on the codes that they lead to.
-type tuner[T kernel.Float] struct {
-	*dsc[T]
+type fineTuner[T kernel.Float] struct {
+	*dscTrainer[T]
 	adjoint adjoint[T]
 
 	// The batch: its samples, their projections and codes, and the gradient with respect to those.
-	members []int
-	batchX  samples[T]
-	z, g    kernel.Matrix[T]
-	batch   klCodes[T]
+	indexes      []int
+	batchX       perDomain[T]
+	z, codesGrad kernel.Matrix[T]
+	batch        klCodes[T]
 
 	dictionaryGrad, projectionGrad kernel.Matrix[T]
 }
 
-func newTuner[T kernel.Float](t *dsc[T]) *tuner[T] {
-	return &tuner[T]{
-		dsc: t, adjoint: adjoint[T]{tolerance: adjointTolerance},
-		batch:          klCodes[T]{pull: make([]float64, t.dictionary.Rows)},
+func newFineTuner[T kernel.Float](t *dscTrainer[T]) *fineTuner[T] {
+	return &fineTuner[T]{
+		dscTrainer: t, adjoint: adjoint[T]{tolerance: adjointTolerance},
+		batch:          klCodes[T]{gapGrad: make([]float64, t.dictionary.Rows)},
 		dictionaryGrad: kernel.New[T](t.dictionary.Rows, t.dictionary.Cols),
 		projectionGrad: kernel.New[T](t.projection.Rows, t.projection.Cols),
 	}
@@ -44,8 +44,8 @@ func batchCount(s Sizes, p Params) int {
 }
 
 // supervised runs the epochs, from the fit that the unsupervised phase ended with.
-func (t *dsc[T]) supervised(fit Fit) (Fit, error) {
-	u := newTuner(t)
+func (t *dscTrainer[T]) supervised(fit Fit) (Fit, error) {
+	u := newFineTuner(t)
 	rng := t.random(Supervised)
 	s := t.data.sizes
 	batches := batchCount(s, t.params)
@@ -65,12 +65,12 @@ func (t *dsc[T]) supervised(fit Fit) (Fit, error) {
 			}
 			loss += entropy / float64(batches)
 		}
-		err := t.recode()
+		err := t.solveAllCodes()
 		if err == nil {
 			fit, err = t.fit()
 		}
 		if err == nil {
-			err = t.step(Supervised, loss, func() (Prediction, error) {
+			err = t.recordStep(Supervised, loss, func() (Prediction, error) {
 				return predict(fit.Model.classifier, t.codes.byDomain()[Target])
 			})
 		}
@@ -82,18 +82,18 @@ func (t *dsc[T]) supervised(fit Fit) (Fit, error) {
 }
 
 // load makes a batch of the given samples of each domain.
-func (u *tuner[T]) load(sources, targets []int) {
-	u.members = append(u.members[:0], sources...)
+func (u *fineTuner[T]) load(sources, targets []int) {
+	u.indexes = append(u.indexes[:0], sources...)
 	for _, i := range targets {
-		u.members = append(u.members, u.codes.sources+i)
+		u.indexes = append(u.indexes, u.codes.sources+i)
 	}
-	n := len(u.members)
+	n := len(u.indexes)
 	u.batch.sources = len(sources)
 	u.batchX[Source].Resize(len(sources), u.x[Source].Cols)
 	u.batchX[Target].Resize(len(targets), u.x[Target].Cols)
 	u.batch.s.Resize(n, u.dictionary.Rows)
 	u.batch.w.Resize(n, u.dictionary.Rows)
-	for i, sample := range u.members {
+	for i, sample := range u.indexes {
 		copy(u.batchX.row(i), u.x.row(sample))
 		copy(u.batch.s.Row(i), u.codes.s.Row(sample))
 		copy(u.batch.w.Row(i), u.codes.w.Row(sample))
@@ -101,9 +101,9 @@ func (u *tuner[T]) load(sources, targets []int) {
 }
 
 // gradient codes the batch, sets the gradients of its mean cross-entropy, and returns that.
-func (u *tuner[T]) gradient(classifier linear) (float64, error) {
-	u.z.Resize(len(u.members), u.dictionary.Cols)
-	z := split(u.z, u.batch.sources)
+func (u *fineTuner[T]) gradient(classifier linearClassifier) (float64, error) {
+	u.z.Resize(len(u.indexes), u.dictionary.Cols)
+	z := splitRows(u.z, u.batch.sources)
 	for d, p := range u.projections() {
 		if p.Empty() {
 			kernel.Copy(z[d], u.batchX[d])
@@ -113,36 +113,36 @@ func (u *tuner[T]) gradient(classifier linear) (float64, error) {
 	}
 	// Scaling μ with the batch keeps the mean penalty's gradient on one sample about as it is among all.
 	mu := u.params.Mu * float64(u.batch.sources) / float64(u.codes.sources)
-	coded, err := u.solveCodes(&u.batch, z, samples[T]{}, mu, false)
+	coded, err := u.solveCodes(&u.batch, z, perDomain[T]{}, mu, false)
 	if err != nil {
 		return 0, err
 	}
 	if !coded {
-		u.limit = StopCodingLimit
+		u.stopReason = StopCodingLimit
 	}
 	entropy := u.crossEntropy(classifier)
 	return entropy, u.backward(mu)
 }
 
-// backward carries u.g back to the dictionary and the projections.
-func (u *tuner[T]) backward(mu float64) error {
-	solved, err := u.adjoint.solve(u.ctx, u.coder, &u.batch, mu, u.g)
+// backward carries u.codesGrad back to the dictionary and the projections.
+func (u *fineTuner[T]) backward(mu float64) error {
+	solved, err := u.adjoint.solve(u.ctx, u.coder, &u.batch, mu, u.codesGrad)
 	if err != nil {
 		return err
 	}
 	if !solved {
-		u.limit = StopCodingLimit
+		u.stopReason = StopCodingLimit
 	}
-	u.adjoint.gradients(u.dictionaryGrad, byDomain(u.projectionGrad, u.x[Source].Cols), u.dictionary, &u.batch, u.batchX, u.z)
+	u.adjoint.gradients(u.dictionaryGrad, splitColumns(u.projectionGrad, u.x[Source].Cols), u.dictionary, &u.batch, u.batchX, u.z)
 	return nil
 }
 
-// crossEntropy returns the mean over the batch's labelled samples, and sets u.g to its gradient.
-func (u *tuner[T]) crossEntropy(classifier linear) float64 {
-	errors := kernel.New[T](len(u.members), classifier.weights.Rows)
+// crossEntropy returns the mean over the batch's labelled samples, and sets u.codesGrad to its gradient.
+func (u *fineTuner[T]) crossEntropy(classifier linearClassifier) float64 {
+	errors := kernel.New[T](len(u.indexes), classifier.weights.Rows)
 	code, p := make([]float64, u.dictionary.Rows), make([]float64, errors.Cols)
 	var entropy, labeled float64
-	for i, sample := range u.members {
+	for i, sample := range u.indexes {
 		label := u.labels[sample]
 		if label == Unlabeled {
 			continue
@@ -154,13 +154,13 @@ func (u *tuner[T]) crossEntropy(classifier linear) float64 {
 		labeled++
 	}
 	kernel.Scale(errors.Data, T(1/labeled))
-	u.g.Resize(len(u.members), u.dictionary.Rows)
-	u.work.Mul(u.g, errors.N(), kernel.Clone[T](classifier.weights).N())
+	u.codesGrad.Resize(len(u.indexes), u.dictionary.Rows)
+	u.work.Mul(u.codesGrad, errors.N(), kernel.Clone[T](classifier.weights).N())
 	return entropy / labeled
 }
 
 // descend takes a step, after which each atom goes back to the length it had.
-func (u *tuner[T]) descend(rate float64) error {
+func (u *fineTuner[T]) descend(rate float64) error {
 	tooLong := func(rate float64, grad, x kernel.Matrix[T]) bool {
 		return !(rate*norm(grad.Data) <= maxStep*norm(x.Data))
 	}

@@ -25,8 +25,8 @@ func (g gapSum[T]) flush(weight float64) {
 	clear(g.partial)
 }
 
-// of sets the total to mᵀx, and returns it.
-func (g gapSum[T]) of(x samples[T]) []float64 {
+// compute sets the total to mᵀx, and returns it.
+func (g gapSum[T]) compute(x perDomain[T]) []float64 {
 	clear(g.partial)
 	clear(g.total)
 	for d, weight := range gapWeights(x[Source].Rows, x[Target].Rows) {
@@ -40,12 +40,12 @@ func (g gapSum[T]) of(x samples[T]) []float64 {
 	return g.total
 }
 
-// frozenShifts returns [Model.shifts]. A new sample has no gap of its own, so it gets the gradient
-// that the mean penalty had at the end of training. pull is that gradient with respect to the gap.
-func frozenShifts(s Sizes, pull []float64) kernel.Matrix[float64] {
-	shifts := kernel.New[float64](2, len(pull))
+// meanPenaltyShifts returns [Model.shifts]. A new sample has no gap of its own, so it gets the gradient
+// that the mean penalty had at the end of training. gapGrad is that gradient with respect to the gap.
+func meanPenaltyShifts(s Sizes, gapGrad []float64) kernel.Matrix[float64] {
+	shifts := kernel.New[float64](2, len(gapGrad))
 	for d, weight := range gapWeights(s.Source, s.Target) {
-		kernel.AddScaled(shifts.Row(d), -weight, pull)
+		kernel.AddScaled(shifts.Row(d), -weight, gapGrad)
 	}
 	return shifts
 }
