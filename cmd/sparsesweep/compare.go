@@ -1,48 +1,25 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// compareFormat is a table.Format, or one of the two for a document.
-type compareFormat string
-
-const (
-	markdownFormat compareFormat = "markdown"
-	latexFormat    compareFormat = "latex"
-)
-
-func (f compareFormat) String() string { return string(f) }
-func (compareFormat) Type() string     { return "format" }
-
-func (f *compareFormat) Set(name string) error {
-	if *f = compareFormat(name); *f != markdownFormat && *f != latexFormat && new(table.Format).Set(name) != nil {
-		return errors.New("want table, markdown, latex, csv, json or parquet")
-	}
-	return nil
-}
-
-// forReaders tells the formats that are laid out for the eye from those for programs.
-func (f compareFormat) forReaders() bool {
-	return f == markdownFormat || f == latexFormat || table.Format(f) == table.Table
-}
-
 type compareFlags struct {
 	by, where, against  []string
 	againstStudy, score string
 	limit               int
-	details, percent    bool
-	format              compareFormat
 }
 
 func newCompareCommand() *cobra.Command {
@@ -58,7 +35,10 @@ column for each study. The best is always chosen on the objective, never on test
   sparsesweep compare usps-mnist mnist-usps --by model,labeled_fraction --percent --format latex`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	place, f := addPlaceFlags(cmd), compareFlags{format: compareFormat(table.Table)}
+	var f compareFlags
+	var style listing.ComparisonStyle
+	format := formatValue{table.Table, []string{"table", "markdown", "latex", "csv", "json", "parquet"}}
+	studies := addBackendFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.by, "by", nil, "compare the best of each combination of these `parameters`")
 	flags.StringSliceVar(&f.where, "where", nil, "leave out configurations with another value than `NAME=VALUE`")
@@ -66,21 +46,34 @@ column for each study. The best is always chosen on the objective, never on test
 	flags.StringVar(&f.againstStudy, "against-study", "", "take differences from this one of the studies, by `name`")
 	flags.StringVar(&f.score, "score", "", "report this `score` (default test_accuracy, or without test samples the objective)")
 	flags.IntVar(&f.limit, "limit", 10, "for one study without --by, this many `configurations`; 0 for all")
-	flags.BoolVar(&f.details, "details", false, "with --by and several studies, a row for each cell, with its configuration and difference")
-	flags.BoolVar(&f.percent, "percent", false, "print scores from 0 to 100 in a table, Markdown or LaTeX")
-	flags.Var(&f.format, "format", "how to print: table, markdown, latex, csv, json or parquet")
+	flags.BoolVar(&style.Details, "details", false, "with --by and several studies, a row for each cell, with its configuration and difference")
+	flags.BoolVar(&style.Percent, "percent", false, "print scores from 0 to 100 in a table, Markdown or LaTeX")
+	flags.Var(&format, "format", "how to print: "+format.choices())
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		q, err := f.question(names)
 		if err != nil {
 			return err
 		}
-		return place.read(cmd.Context(), func(r reader) error { return f.run(cmd, r, names, q) })
+		style.Format = format.value
+		return studies.Read(cmd.Context(), func(r backend.Reader) error {
+			tables := make([]*analysis.Table, len(names))
+			for i, name := range names {
+				if tables[i], err = loadToCompare(cmd, r, name); err != nil {
+					return err
+				}
+				if name == f.againstStudy {
+					q.AgainstStudy = tables[i]
+				}
+			}
+			return listing.Comparison(cmd.OutOrStdout(), style, tables, q)
+		})
 	}
 	return cmd
 }
 
+// question checks the flags, before any study is read.
 func (f compareFlags) question(names []string) (q analysis.Question, err error) {
-	q.Limit, q.Score = f.limit, study.Score(f.score)
+	q = analysis.Question{Limit: f.limit, Score: study.Score(f.score)}
 	if err := checkLimit(f.limit); err != nil {
 		return q, err
 	}
@@ -109,7 +102,7 @@ func (f compareFlags) question(names []string) (q analysis.Question, err error) 
 	return q, err
 }
 
-// findParameter refuses a parameter that the flag has named before.
+// findParameter looks a parameter up, and refuses one that the flag has named before.
 func findParameter(flag, name string, before []*study.Parameter) (*study.Parameter, error) {
 	p, err := study.Find(strings.TrimSpace(name))
 	if err != nil {
@@ -136,53 +129,20 @@ func parseConditions(flag string, texts []string) (conditions []analysis.Conditi
 		if err != nil {
 			return nil, usererr.Errorf("%s %s: %w", flag, p.Name, err)
 		}
-		named, conditions = append(named, p), append(conditions, analysis.Condition{Parameter: p, Value: v})
+		named = append(named, p)
+		conditions = append(conditions, analysis.Condition{Parameter: p, Value: v})
 	}
 	return conditions, nil
 }
 
-func (f compareFlags) run(cmd *cobra.Command, r reader, names []string, q analysis.Question) error {
-	c := comparison{Question: q, scale: fraction}
-	if f.percent {
-		c.scale = percentage
-	}
-	for _, name := range names {
-		t, err := loadToCompare(cmd, r, name)
-		if err != nil {
-			return err
-		}
-		if c.tables = append(c.tables, t); name == f.againstStudy {
-			c.AgainstStudy = t
-		}
-	}
-	if c.Score == "" {
-		c.Score = study.TestAccuracy
-		if !slices.ContainsFunc(c.tables, func(t *analysis.Table) bool { return t.Best() != nil && t.Best().Test.N > 0 }) {
-			c.Score = c.tables[0].Study.Metric.Name
-		}
-	}
-	var err error
-	if c.rows, err = analysis.Compare(c.tables, c.Question); err != nil {
-		return err
-	}
-	if !f.format.forReaders() {
-		return printAll(cmd, table.Format(f.format), c.columns(), c.rows)
-	}
-	layout := c.byRow
-	if len(c.By) > 0 && len(c.tables) > 1 && !f.details && len(c.Against) == 0 && c.AgainstStudy == nil {
-		layout = c.byStudy
-	}
-	return layout().print(cmd.OutOrStdout(), f.format)
-}
-
-// loadToCompare warns of a study whose figures may yet change.
-func loadToCompare(cmd *cobra.Command, r reader, name string) (*analysis.Table, error) {
+// loadToCompare loads a study, with a warning if its figures may yet change.
+func loadToCompare(cmd *cobra.Command, r backend.Reader, name string) (*analysis.Table, error) {
 	status, err := r.Status(cmd.Context(), name)
 	if err != nil {
 		return nil, err
 	}
 	if missing := status.Unfinished() + status.Cancelled + status.Failed; missing > 0 {
-		warn(cmd, fmt.Sprintf("study %q has no result for %d of its %s", name, missing, counted(status.Trials, "trial")))
+		warn(cmd, fmt.Sprintf("study %q has no result for %d of its %s", name, missing, english.Plural(status.Trials, "trial", "")))
 	}
 	return analysis.Load(cmd.Context(), r, name)
 }

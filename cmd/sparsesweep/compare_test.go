@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -37,14 +38,14 @@ func byHand(c study.Config, seed int64) trial.Attempt {
 
 const awkward = `[a|b] *c*_ <i>&50% $x^2$ #{~}\`
 
-func byHandStudies(t *testing.T) madeUp {
-	return newMadeUp(t, "sqlite", byHand,
+func byHandStudies(t *testing.T) testDB {
+	return newTestDB(t, "sqlite", byHand,
 		digitStudy("one", "model: [logistic, ptdsc]", "mu: [0, 10, 100]"),
 		strings.Replace(digitStudy(awkward, "mu: 100", "labeled_fraction: [0, 0.1]"), "test: 100", "test: 90", 1),
 		digitStudy("part", "mu: 7"))
 }
 
-func (db madeUp) expect(want string, args ...string) {
+func (db testDB) expect(want string, args ...string) {
 	db.Helper()
 	if got := db.output(args...); got != want[1:] {
 		db.Errorf("%q prints\n%s\nwant%s", args, got, want)
@@ -138,12 +139,9 @@ func TestAReferenceIsNeverPassedOver(t *testing.T) {
 }
 
 func TestLaTeXCompiles(t *testing.T) {
-	var symbols strings.Builder
-	for pair := range slices.Chunk(latexSymbols(), 2) {
-		symbols.WriteString(pair[0])
-	}
-	names := []string{awkward, "λ μ ≥ \"q\" é", symbols.String()}
-	db := newMadeUp(t, "sqlite", byHand, digitStudy(names[0], "mu: [1e-7, 1e12]"), digitStudy(names[1], "mu: 7"), digitStudy(names[2], "mu: 0"))
+	const symbols = "αβγδεϵζηθικλμµνξοπρςστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓ→←↔⇒⟶↦±×−≤≥≠≈∞₀₁₂"
+	names := []string{awkward, "λ μ ≥ \"q\" é", symbols}
+	db := newTestDB(t, "sqlite", byHand, digitStudy(names[0], "mu: [1e-7, 1e12]"), digitStudy(names[1], "mu: 7"), digitStudy(names[2], "mu: 0"))
 	var tables string
 	for _, flags := range [][]string{nil, {"--by", "model,mu"}, {"--by", "mu", "--details", "--percent"}} {
 		tables += db.output(slices.Concat([]string{"compare", "--format", "latex"}, names, flags)...)
@@ -203,15 +201,15 @@ The baseline, plain logistic, has rank 4. The best differs from it by +0.1100 in
 The best lies on the edge of the grid, so a wider one may do better: mu=100 (highest).
 `, "results", "one", "--limit", "3")
 
-	db := newMadeUp(t, "sqlite", filled.Plausible, digitStudy("wide", "model: [logistic, ptdsc]", "lambda: [0.05, 0.1]",
+	db := newTestDB(t, "sqlite", filled.Plausible, digitStudy("wide", "model: [logistic, ptdsc]", "lambda: [0.05, 0.1]",
 		"mu: [0, 1e5]", "mu_p: [0, 1e6]", "gamma_p: [0, 0.001]", "lambda_retain: [0, 1e3]"))
 	for line := range strings.Lines(db.output("results", "wide")) {
-		if utf8.RuneCountInString(line) > terminalWidth+1 {
+		if utf8.RuneCountInString(line) > table.TerminalWidth+1 {
 			t.Errorf("too wide: %s", line)
 		}
 	}
 
-	db = newMadeUp(t, "sqlite", func(study.Config, int64) trial.Attempt { return trial.Attempt{} }, digitStudy("new", "mu: [1, 2]"))
+	db = newTestDB(t, "sqlite", func(study.Config, int64) trial.Attempt { return trial.Attempt{} }, digitStudy("new", "mu: [1, 2]"))
 	if got := db.output("results", "new"); !strings.Contains(got, "No trial has succeeded yet") {
 		t.Errorf("a study without results prints %q", got)
 	}

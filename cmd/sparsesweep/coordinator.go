@@ -2,11 +2,14 @@ package main
 
 import (
 	"cmp"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
+	"github.com/sparsesweep/sparsesweep/internal/credentials"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -29,33 +32,27 @@ coordinator on the same database stands by, and takes over when the first one go
 		Args: cobra.NoArgs,
 	}
 	var config coordinator.Config
-	var location store.Location
-	addDatabaseFlags(cmd, &location)
+	var limits trial.Limits
+	addLimitFlags(cmd, &limits)
+	service := addServiceFlags(cmd, "info")
+	login := addNATSLoginFlags(cmd)
+	cmd.Flags().StringVar(&config.NATS, "nats", "", "use the NATS server at this `URL`; for a cluster, several, separated by commas")
 	cmd.Flags().StringVar(&config.Listen, "listen", defaultListen, "the `address` of the HTTP API and the dashboard")
 	cmd.Flags().StringVar(&config.NATSListen, "nats-listen", "", "the `address` of the embedded NATS server (default "+defaultNATSListen+")")
 	cmd.Flags().IntVar(&config.NATSReplicas, "nats-replicas", 0, "`copies` of each stream (default 3 in a NATS cluster of that size, else 1)")
 	cmd.Flags().DurationVar(&config.Lease, "lease", coordinator.DefaultLease, "how long a silent worker keeps a trial")
-	server, logs := addServerFlags(cmd), addLogFlags(cmd, "info")
-	external := addNATSFlags(cmd, "use the NATS server at this `URL`; for a cluster, several, separated by commas")
-	maxData, maxMemory := addMaxDataFlag(cmd), addMaxMemoryFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		config.DB, config.Dir, config.NoWAL = location.URL, location.Dir, location.NoWAL
-		config.NATS, config.Token = external.url, server.token
-		config.MaxDataSize, config.MaxTrialMemory = *maxData, *maxMemory
 		if config.NATS == "" {
 			config.NATSListen = cmp.Or(config.NATSListen, defaultNATSListen)
 		}
 		if config.Lease <= 0 {
 			return usererr.Errorf("--lease is %s; it should be a time such as 30s", config.Lease)
 		}
-		if config.Logger, err = logs.logger(cmd.ErrOrStderr()); err != nil {
+		if err := service.configure(&config, limits, cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		if config.TLS, err = server.tls(); err != nil {
-			return err
-		}
-		if config.NATSOptions, err = external.options(""); err != nil {
+		if config.NATSOptions, err = login.Options(); err != nil {
 			return err
 		}
 		c, err := coordinator.Start(cmd.Context(), config)
@@ -65,4 +62,32 @@ coordinator on the same database stands by, and takes over when the first one go
 		return c.Wait()
 	}
 	return cmd
+}
+
+// serviceFlags are the flags of every command that starts a coordinator.
+type serviceFlags struct {
+	database    store.Location
+	token       string
+	certificate credentials.KeyPair
+	logs        *logFlags
+}
+
+func addServiceFlags(cmd *cobra.Command, logLevel string) *serviceFlags {
+	f := &serviceFlags{logs: addLogFlags(cmd, logLevel)}
+	addDatabaseFlags(cmd, &f.database)
+	cmd.Flags().StringVar(&f.token, "token", "", "the `token` that clients and workers must give; needed off loopback")
+	addKeyPairFlags(cmd, &f.certificate, "tls", "serve with TLS, from the certificate in this PEM `file`")
+	return f
+}
+
+// configure puts the flags and the limits into config, with a logger that writes to log.
+func (f *serviceFlags) configure(config *coordinator.Config, limits trial.Limits, log io.Writer) (err error) {
+	config.DB, config.Dir, config.NoWAL = f.database.URL, f.database.Dir, f.database.NoWAL
+	config.MaxDataSize, config.MaxTrialMemory = limits.DataSize, limits.TrialMemory
+	config.Token = f.token
+	if config.Logger, err = f.logs.logger(log); err != nil {
+		return err
+	}
+	config.TLS, err = credentials.ServerTLS(f.certificate)
+	return err
 }

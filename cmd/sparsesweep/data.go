@@ -2,13 +2,11 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 )
 
@@ -24,22 +22,25 @@ func newDataListCommand() *cobra.Command {
 		Short: "List the data sets that a study can name, and which of them are here",
 		Args:  cobra.NoArgs,
 	}
-	format, dataDir := addFormatFlag(cmd), addDataDirFlag(cmd)
+	var options dataset.Options
+	addDataDirFlag(cmd, &options.DataDir)
+	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		out := table.NewWriter(cmd.OutOrStdout(), *format, table.Named("name", "state", "samples", "features", "classes", "description", "credit"))
-		for _, set := range dataset.Catalog(dataset.Options{DataDir: *dataDir}) {
+		return table.Print(cmd.OutOrStdout(), *format, dataset.Catalog(options), func(row *table.Row, set dataset.Known) {
 			state := "absent"
 			if set.Embedded {
 				state = "embedded"
 			} else if set.Path != "" {
 				state = "present"
 			}
-			if err := out.Write(table.Text(set.Name), table.Text(state), table.Int(set.Samples), table.Int(set.Features), table.Int(set.Classes),
-				table.Text(set.Description), table.Text(set.Credit)); err != nil {
-				return err
-			}
-		}
-		return out.Close()
+			row.Text("name", set.Name)
+			row.Text("state", state)
+			row.Int("samples", set.Samples)
+			row.Int("features", set.Features)
+			row.Int("classes", set.Classes)
+			row.Text("description", set.Description)
+			row.Text("credit", set.Credit)
+		})
 	}
 	return cmd
 }
@@ -53,10 +54,11 @@ func newDataFetchCommand() *cobra.Command {
 A file that is there already is kept if its checksum is right, and otherwise downloaded again.`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	dataDir := addDataDirFlag(cmd)
+	var options dataset.Options
+	addDataDirFlag(cmd, &options.DataDir)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		for _, name := range names {
-			path, err := dataset.Fetch(cmd.Context(), name, reportingDataOptions(cmd.ErrOrStderr(), *dataDir, 0))
+			path, err := dataset.Fetch(cmd.Context(), name, withProgress(cmd, options))
 			if err != nil {
 				return err
 			}
@@ -71,42 +73,9 @@ A file that is there already is kept if its checksum is right, and otherwise dow
 	return cmd
 }
 
-// reportingDataOptions returns options that tell w of downloads, and of the readers' choices.
-func reportingDataOptions(w io.Writer, dataDir string, maxBytes int64) dataset.Options {
-	file, isFile := w.(*os.File)
-	progress := &downloadProgress{w: w, live: isFile && term.IsTerminal(int(file.Fd()))}
-	return dataset.Options{
-		DataDir:  dataDir,
-		MaxBytes: maxBytes,
-		Progress: progress.report,
-		Note:     func(message string) { fmt.Fprintln(w, "note:", table.Harmless(message)) },
-	}
-}
-
-// downloadProgress redraws one line on a terminal, and elsewhere prints a line for each quarter.
-type downloadProgress struct {
-	w    io.Writer
-	live bool
-	last string
-}
-
-func (p *downloadProgress) report(file string, done, total int64) {
-	const mebibyte = 1 << 20
-	line := fmt.Sprintf("downloading %s: %d MiB", file, done/mebibyte)
-	if total > 0 {
-		percent := 100 * done / total
-		if !p.live {
-			percent -= percent % 25
-		}
-		line = fmt.Sprintf("downloading %s: %3d%% of %.1f MiB", file, percent, float64(total)/mebibyte)
-	}
-	if line == p.last {
-		return
-	}
-	p.last = line
-	if p.live && done < total {
-		fmt.Fprint(p.w, line, "\r")
-	} else {
-		fmt.Fprintln(p.w, line)
-	}
+// withProgress makes options report downloads, and the guesses of file readers, on standard error.
+func withProgress(cmd *cobra.Command, options dataset.Options) dataset.Options {
+	options.Progress = progress.Download(cmd.ErrOrStderr())
+	options.Note = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "note:", table.Sanitize(message)) }
+	return options
 }

@@ -18,10 +18,10 @@ With --print it prints the study file instead, as a start for your own.`,
 		Args: cobra.NoArgs,
 	}
 	flags := addRunFlags(cmd)
-	print := cmd.Flags().Bool("print", false, "print the study file, and run nothing")
+	printOnly := cmd.Flags().Bool("print", false, "print the study file, and run nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		study := []byte(examples.QuickStart)
-		if *print {
+		if *printOnly {
 			_, err := cmd.OutOrStdout().Write(study)
 			return err
 		}

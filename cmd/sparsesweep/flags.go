@@ -1,80 +1,133 @@
 package main
 
 import (
-	"errors"
-	"math"
+	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/credentials"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
+
+// addDatabaseFlags adds the flags that name a database.
+func addDatabaseFlags(cmd *cobra.Command, location *store.Location) {
+	cmd.Flags().StringVar(&location.Dir, "dir", ".sparsesweep", "`folder` of local state: the SQLite file and the JetStream store")
+	cmd.Flags().StringVar(&location.URL, "db", "", "keep results in Postgres at this `URL`, not in --dir")
+	cmd.Flags().BoolVar(&location.NoWAL, "no-wal", false, "treat --dir as a network file system, even if it does not look like one")
+}
+
+// addBackendFlags adds the flags that say where studies are kept.
+func addBackendFlags(cmd *cobra.Command) *backend.Backend {
+	b := &backend.Backend{}
+	addDatabaseFlags(cmd, &b.Database)
+	cmd.Flags().StringVar(&b.Server, "server", "", "the coordinator's `URL`; with a standby, both, separated by a comma")
+	cmd.Flags().StringVar(&b.Token, "token", "", "the coordinator's `token`")
+	addCAFlag(cmd, &b.CAFile)
+	return b
+}
+
+func addCAFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "tls-ca", "", "trust the servers' certificates by the authority in this PEM `file`")
+}
+
+// addKeyPairFlags adds --PREFIX-cert, with the given usage, and --PREFIX-key.
+func addKeyPairFlags(cmd *cobra.Command, pair *credentials.KeyPair, prefix, usage string) {
+	cmd.Flags().StringVar(&pair.CertFile, prefix+"-cert", "", usage)
+	cmd.Flags().StringVar(&pair.KeyFile, prefix+"-key", "", "the PEM `file` with the key of --"+prefix+"-cert")
+}
+
+// addNATSLoginFlags adds the flags that say how to log in to a NATS server.
+func addNATSLoginFlags(cmd *cobra.Command) *credentials.NATS {
+	login := &credentials.NATS{}
+	cmd.Flags().StringVar(&login.Token, "nats-token", "", "the `token` of an external NATS server")
+	cmd.Flags().StringVar(&login.CredsFile, "nats-creds", "", "a NATS credentials `file`")
+	cmd.Flags().StringVar(&login.SeedFile, "nats-nkey", "", "a `file` with a NATS NKey seed")
+	addKeyPairFlags(cmd, &login.Certificate, "nats-tls", "show NATS the client certificate in this PEM `file`")
+	addCAFlag(cmd, &login.CAFile)
+	return login
+}
+
+type logFlags struct{ level, format string }
+
+func addLogFlags(cmd *cobra.Command, level string) *logFlags {
+	f := &logFlags{}
+	cmd.Flags().StringVar(&f.level, "log-level", level, "the least `level` to log: debug, info, warn or error")
+	cmd.Flags().StringVar(&f.format, "log-format", "text", "the `format` of log lines: text or json")
+	return f
+}
+
+func (f *logFlags) logger(out io.Writer) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(f.level)) != nil {
+		return nil, usererr.Errorf("--log-level is %q; it should be debug, info, warn or error", f.level)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch f.format {
+	case "text":
+		return slog.New(slog.NewTextHandler(out, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(out, options)), nil
+	}
+	return nil, usererr.Errorf("--log-format is %q; it should be text or json", f.format)
+}
 
 // addFormatFlag adds --format to a command that prints rows.
 func addFormatFlag(cmd *cobra.Command) *table.Format {
-	format := table.Table
-	cmd.Flags().Var(&format, "format", "how to print rows: table, csv, json or parquet")
-	return &format
+	format := &formatValue{table.Table, []string{"table", "csv", "json", "parquet"}}
+	cmd.Flags().Var(format, "format", "how to print rows: "+format.choices())
+	return &format.value
 }
 
-// addDataDirFlag adds --data-dir, the folder of the named data sets.
-func addDataDirFlag(cmd *cobra.Command) *string {
-	dir := "sparsesweep"
+func addDataDirFlag(cmd *cobra.Command, dir *string) {
+	standard := "sparsesweep"
 	if cache, err := os.UserCacheDir(); err == nil {
-		dir = filepath.Join(cache, "sparsesweep")
+		standard = filepath.Join(cache, "sparsesweep")
 	}
-	return cmd.Flags().String("data-dir", dir, "`folder` where named data sets are looked for, and downloaded to")
+	cmd.Flags().StringVar(dir, "data-dir", standard, "`folder` where named data sets are looked for, and downloaded to")
 }
 
-// addMaxDataFlag adds --max-data-size, in bytes.
-func addMaxDataFlag(cmd *cobra.Command) *int64 {
-	size := byteSize(trial.DefaultMaxDataSize)
-	cmd.Flags().Var(&size, "max-data-size", "refuse a data set that takes more memory than this")
-	return (*int64)(&size)
+func addMaxDataFlag(cmd *cobra.Command, size *int64) {
+	*size = trial.DefaultMaxDataSize
+	cmd.Flags().Var((*byteSize)(size), "max-data-size", "refuse a data set that takes more memory than this")
 }
 
-// addMaxMemoryFlag adds --max-trial-memory, in bytes.
-func addMaxMemoryFlag(cmd *cobra.Command) *int64 {
-	size := byteSize(trial.DefaultMaxTrialMemory)
-	cmd.Flags().Var(&size, "max-trial-memory", "refuse a trial whose estimated memory is more than this")
-	return (*int64)(&size)
+func addLimitFlags(cmd *cobra.Command, limits *trial.Limits) {
+	addMaxDataFlag(cmd, &limits.DataSize)
+	limits.TrialMemory = trial.DefaultMaxTrialMemory
+	cmd.Flags().Var((*byteSize)(&limits.TrialMemory), "max-trial-memory", "refuse a trial whose estimated memory is more than this")
 }
 
-// byteSize is a flag value such as 512MiB or 16G. Every unit is a power of 1024.
-type byteSize int64
+// prepareFlags are the flags of a command that reads study files and their data.
+type prepareFlags struct {
+	dataDir string
+	limits  trial.Limits
+}
 
-const byteUnits = "KMGT"
+func addPrepareFlags(cmd *cobra.Command) *prepareFlags {
+	f := &prepareFlags{}
+	addDataDirFlag(cmd, &f.dataDir)
+	addLimitFlags(cmd, &f.limits)
+	return f
+}
 
-func (s *byteSize) Set(text string) error {
-	number := strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), "B")
-	scale := 1.0
-	for i, unit := range byteUnits {
-		if rest, ok := strings.CutSuffix(strings.TrimSuffix(number, "I"), string(unit)); ok {
-			number, scale = rest, math.Pow(1024, float64(i+1))
-			break
-		}
+func (f *prepareFlags) options(cmd *cobra.Command) trial.PrepareOptions {
+	return trial.PrepareOptions{DataDir: f.dataDir, Limits: f.limits, Download: progress.Download(cmd.ErrOrStderr())}
+}
+
+// prepare reads study files and their data, and prints their warnings.
+func (f *prepareFlags) prepare(cmd *cobra.Command, files []trial.File) (*trial.Batch, error) {
+	batch, err := trial.Prepare(cmd.Context(), files, f.options(cmd))
+	if err != nil {
+		return nil, err
 	}
-	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if size := n * scale; err != nil || !(size >= 1 && size < math.MaxInt64) {
-		return errors.New("want a positive size such as 512MiB or 16GiB")
-	}
-	*s = byteSize(n * scale)
-	return nil
+	warn(cmd, batch.Warnings...)
+	return batch, nil
 }
-
-func (s byteSize) String() string {
-	n, unit := int64(s), "B"
-	for _, next := range byteUnits {
-		if n == 0 || n%1024 != 0 {
-			break
-		}
-		n, unit = n/1024, string(next)+"iB"
-	}
-	return strconv.FormatInt(n, 10) + unit
-}
-
-func (byteSize) Type() string { return "size" }

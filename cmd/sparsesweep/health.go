@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sparsesweep/sparsesweep/internal/backend"
 )
 
 const healthTimeout = 5 * time.Second
@@ -17,13 +19,13 @@ func newHealthCommand() *cobra.Command {
 It is the health check of a container, which has no other program.`,
 		Args: cobra.NoArgs,
 	}
-	var p place
-	cmd.Flags().StringVar(&p.server, "server", "http://"+defaultListen, "the coordinator's `URL`; of several, separated by commas, one has to pass")
-	addAuthorityFlag(cmd, &p.authority)
-	cmd.Flags().StringVar(&p.token, "token", "", "a `token` to send, which only a proxy in front of the coordinator may want")
+	var b backend.Backend
+	cmd.Flags().StringVar(&b.Server, "server", "http://"+defaultListen, "the coordinator's `URL`; of several, separated by commas, one has to pass")
+	addCAFlag(cmd, &b.CAFile)
+	cmd.Flags().StringVar(&b.Token, "token", "", "a `token` to send, which only a proxy in front of the coordinator may want")
 	ready := cmd.Flags().Bool("ready", false, "ask /readyz: the coordinator has to lead, and to reach its database and NATS")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := p.client()
+		client, err := b.Client()
 		if err != nil {
 			return err
 		}

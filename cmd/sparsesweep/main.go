@@ -11,6 +11,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -24,7 +27,7 @@ const (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal asks for a polite stop and restores the default action, so a second kills.
+	// The first signal asks for a clean stop and restores the default action, so a second kills.
 	context.AfterFunc(ctx, stop)
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
@@ -33,7 +36,7 @@ func main() {
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := newRootCommand(stdout, stderr)
 	root.SetArgs(args)
-	started := watchStart(root)
+	started := trackStart(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -53,4 +56,11 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitRefused
 	}
 	return exitFailed
+}
+
+// warn prints warnings on standard error.
+func warn(cmd *cobra.Command, warnings ...string) {
+	for _, text := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", table.Sanitize(text))
+	}
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparsesweep/sparsesweep/internal/backend"
 	"github.com/sparsesweep/sparsesweep/internal/besttrial"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -24,7 +26,7 @@ against its stored scores.`,
 		Example: `  sparsesweep model thesis --out best.npz`,
 		Args:    cobra.ExactArgs(1),
 	}
-	place := addPlaceFlags(cmd)
+	studies := addBackendFlags(cmd)
 	id := cmd.Flags().String("trial", "", "the trial's `ID`, or the start of it")
 	out := cmd.Flags().String("out", "", "the `file` to write, such as model.npz")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
@@ -35,7 +37,7 @@ against its stored scores.`,
 			return err
 		}
 		ctx := cmd.Context()
-		return place.read(ctx, func(r reader) error {
+		return studies.Read(ctx, func(r backend.Reader) error {
 			stored, err := chooseTrial(ctx, r, names[0], *id)
 			if err != nil {
 				return err
@@ -45,9 +47,10 @@ against its stored scores.`,
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "trial %s: %s with seed %d\n", stored.TrialID, t.Config, t.Seed)
-			progress, done := stepPrinter(cmd.ErrOrStderr(), trial.Steps(t.Config))
-			model, err := retrain.Model(ctx, r, stored, retrain.Options{CacheDir: retrain.CacheDir(), Progress: progress})
-			if done(); err != nil {
+			showStep, done := progress.Steps(cmd.ErrOrStderr(), trial.Steps(t.Config))
+			model, err := retrain.Model(ctx, r, stored, retrain.Options{CacheDir: retrain.CacheDir(), Progress: showStep})
+			done()
+			if err != nil {
 				return err
 			}
 			return model.Save(*out)
@@ -57,7 +60,7 @@ against its stored scores.`,
 }
 
 // chooseTrial returns the trial with an ID, or without one the study's best.
-func chooseTrial(ctx context.Context, r reader, name, id string) (store.Result, error) {
+func chooseTrial(ctx context.Context, r backend.Reader, name, id string) (store.Result, error) {
 	if id == "" {
 		return besttrial.Find(ctx, r, name)
 	}

@@ -51,9 +51,9 @@ func TestAwkwardStudyNamesWork(t *testing.T) {
 }
 
 // checkAwkwardNames checks that each name reaches its own study and no other.
-func checkAwkwardNames(t *testing.T, place string) {
+func checkAwkwardNames(t *testing.T, backendFlag string) {
 	on := func(names []string, words ...string) []string {
-		return slices.Concat(words, []string{place, "--"}, names)
+		return slices.Concat(words, []string{backendFlag, "--"}, names)
 	}
 	named := func(args ...string) (names []string) {
 		for _, status := range invokeJSON[store.Status](t, args...) {
@@ -64,24 +64,24 @@ func checkAwkwardNames(t *testing.T, place string) {
 	if names := named(on(awkwardNames, "status")...); !slices.Equal(names, awkwardNames) {
 		t.Errorf("status shows %q", names)
 	}
-	var doomed, spared []string
+	var deleted, kept []string
 	for i, name := range awkwardNames {
-		if results := invokeJSON[store.Result](t, "results", "--trials", place, "--", name); len(results) != 2 || results[0].Study != name || results[0].State != store.Succeeded {
+		if results := invokeJSON[store.Result](t, "results", "--trials", backendFlag, "--", name); len(results) != 2 || results[0].Study != name || results[0].State != store.Succeeded {
 			t.Errorf("the trials of %q are %+v", name, results)
 		}
-		if rankings := invokeJSON[store.Ranking](t, "results", place, "--", name); len(rankings) != 2 || rankings[0].Study != name {
+		if rankings := invokeJSON[store.Ranking](t, "results", backendFlag, "--", name); len(rankings) != 2 || rankings[0].Study != name {
 			t.Errorf("the leaderboard of %q is %+v", name, rankings)
 		}
 		if i%2 == 0 {
-			doomed = append(doomed, name)
+			deleted = append(deleted, name)
 		} else {
-			spared = append(spared, name)
+			kept = append(kept, name)
 		}
 	}
 	invoke(t, exitDone, on(awkwardNames, "pause")...)
-	invoke(t, exitDone, on(doomed, "delete")...)
-	if left := named("status", place); !slices.Equal(left, spared) {
-		t.Errorf("deleting %q leaves %q", doomed, left)
+	invoke(t, exitDone, on(deleted, "delete")...)
+	if left := named("status", backendFlag); !slices.Equal(left, kept) {
+		t.Errorf("deleting %q leaves %q", deleted, left)
 	}
 }
 
@@ -89,26 +89,26 @@ func TestImpossibleStudyNamesAreRefused(t *testing.T) {
 	dir := t.TempDir()
 	s := startService(t, "SPARSESWEEP_DIR="+dir)
 	invoke(t, exitDone, "submit", tinyStudies(t, fixture.Tiny("tiny", 1, 2)), "--server", s.url)
-	for _, place := range []string{"--dir=" + dir, "--server=" + s.url} {
+	for _, backendFlag := range []string{"--dir=" + dir, "--server=" + s.url} {
 		for name, reason := range map[string]string{
 			"": "empty", " ": "empty", ".": "URL", "..": "URL", "/": "URL", strings.Repeat("é", 101): "200 bytes",
 			"a\nb": "control character", "\x1b[2J": "control character", "tiny\x00": "control character", "a\u202eb": "control character",
 		} {
-			if _, log := invoke(t, exitRefused, "submit", tinyStudies(t, fixture.Tiny(name, 1, 2)), place); !strings.Contains(log, reason) {
+			if _, log := invoke(t, exitRefused, "submit", tinyStudies(t, fixture.Tiny(name, 1, 2)), backendFlag); !strings.Contains(log, reason) {
 				t.Errorf("submitting %q: %s", name, log)
 			}
 			for _, command := range []string{"status", "results", "cancel", "delete"} {
 				if name == "tiny\x00" {
 					break // a command line cannot hold it
 				}
-				if _, log := invoke(t, exitRefused, command, place, name); !strings.Contains(log, "not found") || strings.ContainsAny(log, "\x1b\u202e") {
-					t.Errorf("%s %q %s: %q", command, name, place, log)
+				if _, log := invoke(t, exitRefused, command, backendFlag, name); !strings.Contains(log, "not found") || strings.ContainsAny(log, "\x1b\u202e") {
+					t.Errorf("%s %q %s: %q", command, name, backendFlag, log)
 				}
 			}
 		}
 		for _, id := range []string{".", "..", "/", "%"} {
-			if _, log := invoke(t, exitRefused, "model", "tiny", place, "--trial", id, "--out", filepath.Join(dir, "model.npz")); !strings.Contains(log, "not found") {
-				t.Errorf("trial %q %s: %s", id, place, log)
+			if _, log := invoke(t, exitRefused, "model", "tiny", backendFlag, "--trial", id, "--out", filepath.Join(dir, "model.npz")); !strings.Contains(log, "not found") {
+				t.Errorf("trial %q %s: %s", id, backendFlag, log)
 			}
 		}
 	}

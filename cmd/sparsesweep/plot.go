@@ -14,8 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/backend"
 	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -47,7 +49,8 @@ The last three need the trial's model, which is trained again once and then cach
   sparsesweep plot thesis --trial 3f2a --format svg --out figures`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	place, p := addPlaceFlags(cmd), &plotting{cmd: cmd}
+	studies := addBackendFlags(cmd)
+	p := &plotting{cmd: cmd}
 	cmd.Flags().StringVar(&p.trial, "trial", "", "draw the trial with this `ID`, or the start of it, or best")
 	cmd.Flags().StringVar(&p.options.X, "x", "", "the `parameter` across the heat map, and the only one to slice along")
 	cmd.Flags().StringVar(&p.options.Y, "y", "", "the `parameter` up the heat map")
@@ -66,7 +69,7 @@ The last three need the trial's model, which is trained again once and then cach
 		if err := p.chooseCharts(args[1:]); err != nil {
 			return err
 		}
-		return place.read(cmd.Context(), p.run)
+		return studies.Read(cmd.Context(), p.run)
 	}
 	return cmd
 }
@@ -174,7 +177,7 @@ func (p *plotting) impliedCharts() []string {
 
 // run draws the charts. Of all charts, it passes over those that have no picture, and a single
 // file gets the first that has one.
-func (p *plotting) run(r reader) error {
+func (p *plotting) run(r backend.Reader) error {
 	if _, err := r.Status(p.cmd.Context(), p.study); err != nil {
 		return err
 	}
@@ -209,7 +212,7 @@ func (p *plotting) run(r reader) error {
 	return nil
 }
 
-func (p *plotting) draw(r reader, info chart.Info) (picture []byte, err error) {
+func (p *plotting) draw(r backend.Reader, info chart.Info) (picture []byte, err error) {
 	subject := p.subjects[info.OfTrial]
 	if subject == nil {
 		open := p.openStudy
@@ -227,7 +230,7 @@ func (p *plotting) draw(r reader, info chart.Info) (picture []byte, err error) {
 	return file.Bytes(), err
 }
 
-func (p *plotting) openStudy(r reader) (chart.Subject, error) {
+func (p *plotting) openStudy(r backend.Reader) (chart.Subject, error) {
 	table, err := analysis.Load(p.cmd.Context(), r, p.study)
 	if err != nil {
 		return nil, err
@@ -235,7 +238,7 @@ func (p *plotting) openStudy(r reader) (chart.Subject, error) {
 	return chart.OfStudy(table), nil
 }
 
-func (p *plotting) openTrial(r reader) (chart.Subject, error) {
+func (p *plotting) openTrial(r backend.Reader) (chart.Subject, error) {
 	ctx, id := p.cmd.Context(), p.trial
 	if id == "" || id == "best" {
 		best, err := besttrial.Find(ctx, r, p.study)
@@ -252,7 +255,7 @@ func (p *plotting) openTrial(r reader) (chart.Subject, error) {
 	// A trial that cannot be trained again still has its stored charts.
 	if t, err := retrain.Trial(ctx, r, detail.Result); err == nil {
 		fmt.Fprintf(p.cmd.ErrOrStderr(), "trial %s: %s with seed %d\n", detail.TrialID, t.Config, t.Seed)
-		options.Progress, p.endSteps = stepPrinter(p.cmd.ErrOrStderr(), trial.Steps(t.Config))
+		options.Progress, p.endSteps = progress.Steps(p.cmd.ErrOrStderr(), trial.Steps(t.Config))
 	}
 	return chart.OfTrial(r, detail, options), nil
 }

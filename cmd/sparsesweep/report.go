@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparsesweep/sparsesweep/internal/backend"
 	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -25,7 +27,7 @@ The pictures of the best trial's model need that model, which is trained again o
 		Example: `  sparsesweep report thesis --out thesis.html`,
 		Args:    cobra.ExactArgs(1),
 	}
-	place := addPlaceFlags(cmd)
+	studies := addBackendFlags(cmd)
 	out := cmd.Flags().String("out", "", "the `file` to write, such as report.html")
 	limit := cmd.Flags().Int("limit", 25, "list this many `configurations`, and the baseline; 0 for all")
 	noModel := cmd.Flags().Bool("no-model", false, "leave out the pictures of the model, and so train nothing")
@@ -39,15 +41,15 @@ The pictures of the best trial's model need that model, which is trained again o
 		options := dashboard.ReportOptions{Limit: *limit}
 		if !*noModel {
 			options.Retrain = func(steps int) (retrain.Options, func(error)) {
-				progress, done := stepPrinter(cmd.ErrOrStderr(), steps)
-				return retrain.Options{CacheDir: retrain.CacheDir(), Progress: progress}, func(err error) {
+				showStep, done := progress.Steps(cmd.ErrOrStderr(), steps)
+				return retrain.Options{CacheDir: retrain.CacheDir(), Progress: showStep}, func(err error) {
 					if done(); err != nil && cmd.Context().Err() == nil {
 						fmt.Fprintf(cmd.ErrOrStderr(), "warning: the report lacks pictures of the model: %v\n", err)
 					}
 				}
 			}
 		}
-		return place.read(cmd.Context(), func(r reader) error {
+		return studies.Read(cmd.Context(), func(r backend.Reader) error {
 			html, err := dashboard.Report(cmd.Context(), r, names[0], options)
 			if err != nil {
 				return err

@@ -67,7 +67,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 	root.SetErr(stderr)
 	root.SetVersionTemplate("sparsesweep {{.Version}}\n")
 	root.AddCommand(commands()...)
-	explainUsage(root)
+	customizeUsageErrors(root)
 	return root
 }
 
@@ -78,9 +78,9 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-// watchStart returns a flag that turns true once a command's own code starts. Any error before
+// trackStart returns a flag that turns true once a command's own code starts. Any error before
 // that moment is about usage.
-func watchStart(root *cobra.Command) *bool {
+func trackStart(root *cobra.Command) *bool {
 	started := new(bool)
 	eachCommand(root, func(cmd *cobra.Command) {
 		if run := cmd.RunE; run != nil {
@@ -93,9 +93,9 @@ func watchStart(root *cobra.Command) *bool {
 	return started
 }
 
-// rivals has, for a flag, the flags that it would override or clash with. Its variable yields to
-// any of them on the command line.
-var rivals = map[string][]string{
+// conflictingFlags has, for a flag, the flags that it would override or clash with. Its environment
+// variable is ignored if any of them is on the command line.
+var conflictingFlags = map[string][]string{
 	"server":      {"db", "dir"},
 	"nats":        {"nats-listen"},
 	"nats-listen": {"nats"},
@@ -110,14 +110,14 @@ func applyEnvironment(flags *pflag.FlagSet) error {
 	var given []string
 	flags.Visit(func(flag *pflag.Flag) { given = append(given, flag.Name) })
 	flags.VisitAll(func(flag *pflag.Flag) {
-		yields := slices.ContainsFunc(rivals[flag.Name], func(rival string) bool { return slices.Contains(given, rival) })
-		if err != nil || flag.Changed || yields || flag.Name == "help" || flag.Name == "version" {
+		overridden := slices.ContainsFunc(conflictingFlags[flag.Name], func(other string) bool { return slices.Contains(given, other) })
+		if err != nil || flag.Changed || overridden || flag.Name == "help" || flag.Name == "version" {
 			return
 		}
 		name := "SPARSESWEEP_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(name); value != "" {
 			if setErr := flags.Set(flag.Name, value); setErr != nil {
-				err = fmt.Errorf("%s: %w", name, explainValue(setErr))
+				err = fmt.Errorf("%s: %w", name, describeFlagError(setErr))
 			}
 		}
 	})

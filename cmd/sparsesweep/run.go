@@ -5,14 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
-	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
 	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/control"
+	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -21,18 +23,16 @@ import (
 	"github.com/sparsesweep/sparsesweep/worker"
 )
 
-// runLimit is how many configurations of a study run prints as a table.
-const runLimit = 20
+// runLeaderboardRows is how many configurations of a study run prints as a table.
+const runLeaderboardRows = 20
 
 type runFlags struct {
-	prepareFlags
-	location store.Location
-	worker   worker.Config
-	submit   store.SubmitOptions
-	listen   string
-	server   *serverFlags
-	logs     *logFlags
-	format   *table.Format
+	*prepareFlags
+	service *serviceFlags
+	worker  worker.Config
+	submit  store.SubmitOptions
+	listen  string
+	format  *table.Format
 }
 
 func newRunCommand() *cobra.Command {
@@ -58,28 +58,22 @@ study file, so it can show what --dir holds.`,
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{prepareFlags: addPrepareFlags(cmd), server: addServerFlags(cmd), logs: addLogFlags(cmd, "error"), format: addFormatFlag(cmd)}
-	addDatabaseFlags(cmd, &f.location)
+	f := &runFlags{prepareFlags: addPrepareFlags(cmd), service: addServiceFlags(cmd, "error"), format: addFormatFlag(cmd)}
 	addSlotFlags(cmd, &f.worker)
 	addSubmitFlags(cmd, &f.submit)
 	cmd.Flags().StringVar(&f.listen, "listen", "", "serve the dashboard and the HTTP API at this `address`")
 	return f
 }
 
+// run starts a coordinator and trains the studies in the files. With --listen it then keeps serving.
 func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
 	display := progress.New(cmd.ErrOrStderr())
 	defer display.Close()
-	config := coordinator.Config{
-		DB: f.location.URL, Dir: f.location.Dir, NoWAL: f.location.NoWAL, Listen: f.listen, Token: f.server.token,
-	}
-	limits := f.limits()
-	config.MaxDataSize, config.MaxTrialMemory = limits.DataSize, limits.TrialMemory
-	if config.Logger, err = f.logs.logger(display); err != nil {
+	config := coordinator.Config{Listen: f.listen}
+	if err := f.service.configure(&config, f.limits, display); err != nil {
 		return err
 	}
-	if config.TLS, err = f.server.tls(); err != nil {
-		return err
-	}
+	f.worker.Logger = config.Logger
 	if err := f.worker.Validate(); err != nil {
 		return err
 	}
@@ -91,7 +85,7 @@ func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
 	}
 	config.OnlyStudies = studyNames(batch)
 
-	// The coordinator outlasts the worker, to store what that hands back.
+	// The coordinator stops after the worker, so that it can record the trials that the worker gives up.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(cmd.Context()))
 	defer stopServing()
 	c, err := coordinator.Start(serving, config)
@@ -106,16 +100,20 @@ func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
 		err = cmp.Or(c.Wait(), err)
 	}()
 	if f.listen != "" {
-		scheme := map[bool]string{false: "http", true: "https"}[config.TLS != nil]
+		scheme := "http"
+		if config.TLS != nil {
+			scheme = "https"
+		}
 		fmt.Fprintf(display, "the dashboard is at %s://%s\n", scheme, c.HTTPAddress())
 	}
 	if len(files) > 0 {
-		err = f.work(ctx, cmd, c, batch, display)
+		err = f.runStudies(ctx, cmd, c, batch, display)
 	}
-	if _, ended := errors.AsType[shortfall](err); f.listen != "" && (err == nil || ended) {
+	_, incomplete := errors.AsType[backend.IncompleteError](err)
+	if f.listen != "" && (err == nil || incomplete) {
 		fmt.Fprintln(display, "serving the dashboard; press Ctrl-C to stop")
 		if len(files) > 0 { // its studies may be retried, or submitted again
-			if err := f.train(ctx, c, display); err != nil {
+			if err := f.runWorker(ctx, c); err != nil {
 				return err
 			}
 		}
@@ -124,34 +122,35 @@ func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
 	return err
 }
 
-// train runs a worker for c until ctx ends.
-func (f *runFlags) train(ctx context.Context, c *coordinator.Coordinator, display *progress.Display) (err error) {
+// runWorker runs a worker for c until ctx ends.
+func (f *runFlags) runWorker(ctx context.Context, c *coordinator.Coordinator) (err error) {
 	config := f.worker
 	config.NATSOptions = c.WorkerOptions()
-	if config.Logger, err = f.logs.logger(display); err != nil {
-		return err
-	}
 	if config.SlotCommand, err = slotCommand(); err != nil {
 		return err
 	}
 	return worker.Run(ctx, config)
 }
 
-// work submits a batch to c, trains it, and prints the leaderboards.
-func (f *runFlags) work(ctx context.Context, cmd *cobra.Command, c *coordinator.Coordinator, batch *trial.Batch, display *progress.Display) (err error) {
+// runStudies submits a batch to c, trains it, and prints the leaderboards.
+func (f *runFlags) runStudies(ctx context.Context, cmd *cobra.Command, c *coordinator.Coordinator, batch *trial.Batch, display *progress.Display) error {
 	client := api.NewHandlerClient(c.Handler())
 	defer client.Close()
-	if err := send(ctx, display, client, batch, f.submit); err != nil {
+	receipts, err := control.Send(ctx, client, batch, f.submit)
+	if err != nil {
 		return err
+	}
+	for _, r := range receipts {
+		fmt.Fprintln(display, describeReceipt(r))
 	}
 	names := studyNames(batch)
 	batch.Blobs = nil // the database has them now
 
 	working, stop := context.WithCancelCause(ctx)
 	var done sync.WaitGroup
-	done.Go(func() { stop(f.train(working, c, display)) })
-	statuses, err := follow(working, client, names, display, nil) // the coordinator logs what holds it up
-	awaitPruned(working, client)
+	done.Go(func() { stop(f.runWorker(working, c)) })
+	statuses, err := backend.Follow(working, client, names, display, nil) // the coordinator logs why it is idle
+	backend.WaitForPruned(working, client)
 	stop(nil)
 	done.Wait()
 	display.Close()
@@ -163,22 +162,21 @@ func (f *runFlags) work(ctx context.Context, cmd *cobra.Command, c *coordinator.
 	}
 	limit := 0
 	if *f.format == table.Table {
-		limit = runLimit
+		limit = runLeaderboardRows
 	}
-	if err := printLeaderboards(ctx, cmd, client, *f.format, names, limit); err != nil {
+	if err := listing.Leaderboards(ctx, cmd.OutOrStdout(), *f.format, client, names, limit); err != nil {
 		return err
 	}
-	return judge(ctx, display, client, statuses)
+	return backend.CheckComplete(ctx, display, client, statuses)
 }
 
-// awaitPruned gives the trials that were pruned last a moment to report their curves and CPU time.
-func awaitPruned(ctx context.Context, r reader) {
-	unwanted := func(w store.Worker) bool {
-		return slices.ContainsFunc(w.Running, func(run store.Run) bool { return run.Study == "" })
+func describeReceipt(r store.Receipt) string {
+	line := table.Sanitize(r.Study) + ": " + english.Plural(r.Trials, "trial", "")
+	if r.Finished > 0 {
+		line += fmt.Sprintf(", %d of them finished before", r.Finished)
 	}
-	for deadline := time.Now().Add(2 * time.Second); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if workers, err := r.Workers(ctx); err != nil || !slices.ContainsFunc(workers, unwanted) {
-			return
-		}
+	if r.Dropped > 0 {
+		line += fmt.Sprintf(", %d others dropped", r.Dropped)
 	}
+	return line
 }

@@ -19,12 +19,14 @@ leaderboard, parameter_effects and learning_curves. With - for QUERY it reads st
 		Example: `  sparsesweep sql "SELECT mu, avg(test_accuracy) FROM results WHERE model = 'ptdsc' GROUP BY mu"`,
 		Args:    cobra.ExactArgs(1),
 	}
-	place, format := addPlaceFlags(cmd), addFormatFlag(cmd)
-	for _, name := range []string{"server", "token", "tls-ca"} { // known, so that they get an answer
+	studies := addBackendFlags(cmd)
+	format := addFormatFlag(cmd)
+	// These flags are accepted only so that the error below can explain why they do not work.
+	for _, name := range []string{"server", "token", "tls-ca"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if place.server != "" && place.URL == "" && !cmd.Flags().Changed("dir") {
+		if studies.Server != "" && studies.Database.URL == "" && !cmd.Flags().Changed("dir") {
 			return usererr.Errorf("a coordinator runs no SQL for its clients; name its database with --db or --dir")
 		}
 		query := args[0]
@@ -38,7 +40,7 @@ leaderboard, parameter_effects and learning_curves. With - for QUERY it reads st
 		if strings.Trim(query, "; \t\r\n") == "" {
 			return usererr.Errorf("the query is empty")
 		}
-		s, err := openStore(cmd.Context(), place.Location)
+		s, err := studies.OpenStore(cmd.Context())
 		if err != nil {
 			return err
 		}

@@ -21,19 +21,19 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// madeUp is a database of studies with made-up scores, on which commands run in this process.
-type madeUp struct {
+// testDB is a database of studies with made-up scores, on which commands run in this process.
+type testDB struct {
 	*testing.T
 	store.Location
 }
 
-func newMadeUp(t *testing.T, kind string, outcome filled.Outcome, studies ...string) madeUp {
-	db := madeUp{t, filled.Location(t, kind)}
+func newTestDB(t *testing.T, kind string, outcome filled.Outcome, studies ...string) testDB {
+	db := testDB{t, filled.Location(t, kind)}
 	filled.Studies(t, db.Location, outcome, studies...)
 	return db
 }
 
-func (db madeUp) try(args ...string) (stdout, stderr string, err error) {
+func (db testDB) try(args ...string) (stdout, stderr string, err error) {
 	var out, log strings.Builder
 	root := newRootCommand(&out, &log)
 	root.SetArgs(append(args, "--dir", db.Dir, "--db", db.URL))
@@ -41,7 +41,7 @@ func (db madeUp) try(args ...string) (stdout, stderr string, err error) {
 	return out.String(), log.String(), err
 }
 
-func (db madeUp) output(args ...string) string {
+func (db testDB) output(args ...string) string {
 	db.Helper()
 	out, _, err := db.try(args...)
 	if err != nil {
@@ -51,7 +51,7 @@ func (db madeUp) output(args ...string) string {
 }
 
 // records returns the header and the rows of a command's CSV.
-func (db madeUp) records(args ...string) [][]string {
+func (db testDB) records(args ...string) [][]string {
 	db.Helper()
 	records, err := csv.NewReader(strings.NewReader(db.output(append(args, "--format", "csv")...))).ReadAll()
 	if err != nil {
@@ -72,9 +72,9 @@ func someFail(c study.Config, seed int64) trial.Attempt {
 	return filled.Plausible(c, seed)
 }
 
-func recipeStudies(t *testing.T, kind string) madeUp {
+func recipeStudies(t *testing.T, kind string) testDB {
 	const common = "model: [logistic, ptdsc]\n  lambda: [0.05, 0.1]\n  classifier_c: [1, 10]"
-	return newMadeUp(t, kind, someFail, digitStudy("thesis", common, "mu: [0, 1e3]", "crop: [false, true]"), digitStudy("wider", common, "mu: [1e3, 1e5]"))
+	return newTestDB(t, kind, someFail, digitStudy("thesis", common, "mu: [0, 1e3]", "crop: [false, true]"), digitStudy("wider", common, "mu: [1e3, 1e5]"))
 }
 
 func sameField(a, b string) bool {
@@ -114,7 +114,7 @@ func TestSQLPage(t *testing.T) {
 		for _, first := range regexp.MustCompile("(?m)^\\| `([^|]*)` \\|").FindAllStringSubmatch(section, -1) {
 			documented = append(documented, strings.Split(first[1], "`, `")...)
 		}
-		for _, db := range []madeUp{sqlite, postgres} {
+		for _, db := range []testDB{sqlite, postgres} {
 			if got := db.records("sql", "SELECT * FROM "+view+" LIMIT 1")[0]; !slices.Equal(got, documented) {
 				t.Errorf("the view %s has the columns\n%q, and its documentation\n%q", view, got, documented)
 			}
@@ -134,7 +134,7 @@ type exported struct {
 func TestExportsHoldWhatIsStored(t *testing.T) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		db := recipeStudies(t, kind)
-		s, err := openStore(t.Context(), db.Location)
+		s, err := store.Open(db.Location)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -158,14 +158,14 @@ func TestExportsHoldWhatIsStored(t *testing.T) {
 	}
 }
 
-func (db madeUp) fromJSON(args []string) (read []exported) {
+func (db testDB) fromJSON(args []string) (read []exported) {
 	if err := json.Unmarshal([]byte(db.output(append(args, "--format", "json")...)), &read); err != nil {
 		db.Fatal(err)
 	}
 	return read
 }
 
-func (db madeUp) fromParquet(args []string) []exported {
+func (db testDB) fromParquet(args []string) []exported {
 	file := strings.NewReader(db.output(append(args, "--format", "parquet")...))
 	read, err := parquet.Read[exported](file, file.Size())
 	if err != nil {
@@ -174,7 +174,7 @@ func (db madeUp) fromParquet(args []string) []exported {
 	return read
 }
 
-func (db madeUp) fromCSV(args []string) (read []exported) {
+func (db testDB) fromCSV(args []string) (read []exported) {
 	records := db.records(args...)
 	for _, record := range records[1:] {
 		field := func(name string) string { return record[slices.Index(records[0], name)] }
@@ -195,8 +195,8 @@ func (db madeUp) fromCSV(args []string) (read []exported) {
 
 // A column's type must not depend on the store, nor on whether the first rows have a value.
 func TestParquetTypesOfTheViews(t *testing.T) {
-	stores := []madeUp{recipeStudies(t, "sqlite"), recipeStudies(t, "postgres")}
-	types := func(db madeUp, query string) (types []string) {
+	stores := []testDB{recipeStudies(t, "sqlite"), recipeStudies(t, "postgres")}
+	types := func(db testDB, query string) (types []string) {
 		content := strings.NewReader(db.output("sql", query, "--format", "parquet"))
 		file, err := parquet.OpenFile(content, content.Size())
 		if err != nil {

@@ -1,11 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/control"
@@ -29,7 +24,9 @@ lie outside the new space. Trials that any study has finished are not trained ag
 	var options store.SubmitOptions
 	addSubmitFlags(cmd, &options)
 	wait := cmd.Flags().Bool("wait", false, "wait until the studies have finished")
-	place, flags, format := addPlaceFlags(cmd), addPrepareFlags(cmd), addFormatFlag(cmd)
+	studies := addBackendFlags(cmd)
+	flags := addPrepareFlags(cmd)
+	format := addFormatFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
@@ -38,31 +35,27 @@ lie outside the new space. Trials that any study has finished are not trained ag
 			return err
 		}
 		var receipts []store.Receipt
-		err = place.write(ctx, new(flags.limits()), func(c control.Controller) (err error) {
+		err = studies.Write(ctx, &flags.limits, func(c control.Controller) (err error) {
 			receipts, err = control.Send(ctx, c, batch, options)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		out := table.NewWriter(cmd.OutOrStdout(), *format, table.Named("study", "trials", "added", "finished", "dropped"))
+		if err := table.Print(cmd.OutOrStdout(), *format, receipts, receiptRow); err != nil {
+			return err
+		}
 		var unfinished []string
 		for _, r := range receipts {
 			if r.Finished < r.Trials {
 				unfinished = append(unfinished, r.Study)
 			}
-			if err := out.Write(table.Text(r.Study), table.Int(r.Trials), table.Int(r.Added), table.Int(r.Finished), table.Int(r.Dropped)); err != nil {
-				return err
-			}
 		}
-		if err := out.Close(); err != nil {
-			return err
-		}
-		place.warnIfUnattended(cmd, unfinished)
+		warn(cmd, studies.QueueWarnings(ctx, unfinished)...)
 		if !*wait {
 			return nil
 		}
-		return place.read(ctx, func(r reader) error { return place.await(ctx, cmd, r, studyNames(batch)) })
+		return studies.Wait(ctx, cmd.ErrOrStderr(), studyNames(batch))
 	}
 	return cmd
 }
@@ -80,18 +73,10 @@ func studyNames(batch *trial.Batch) []string {
 	return names
 }
 
-// send submits a batch, and says in a line for each study what became of it.
-func send(ctx context.Context, log io.Writer, c control.Controller, batch *trial.Batch, options store.SubmitOptions) error {
-	receipts, err := control.Send(ctx, c, batch, options)
-	for _, r := range receipts {
-		parts := []string{counted(r.Trials, "trial")}
-		if r.Finished > 0 {
-			parts = append(parts, fmt.Sprintf("%d of them finished before", r.Finished))
-		}
-		if r.Dropped > 0 {
-			parts = append(parts, fmt.Sprintf("%d others dropped", r.Dropped))
-		}
-		fmt.Fprintf(log, "%s: %s\n", table.Harmless(r.Study), strings.Join(parts, ", "))
-	}
-	return err
+func receiptRow(row *table.Row, r store.Receipt) {
+	row.Text("study", r.Study)
+	row.Int("trials", r.Trials)
+	row.Int("added", r.Added)
+	row.Int("finished", r.Finished)
+	row.Int("dropped", r.Dropped)
 }

@@ -2,28 +2,21 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/sparsesweep/sparsesweep/internal/build"
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/localtrial"
+	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 type trainFlags struct {
-	prepareFlags
+	*prepareFlags
 	set   []string
 	seed  int64
 	save  string
@@ -51,7 +44,7 @@ parameters and its first seed. It prints one JSON object keyed like the results 
 
 func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 	runtime.GOMAXPROCS(1)
-	doc, err := f.document(cmd, path)
+	doc, err := f.readStudy(cmd, path)
 	if err != nil {
 		return err
 	}
@@ -67,19 +60,20 @@ func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 	warn(cmd, batch.Warnings...)
 
 	s := batch.Studies[0]
-	run := localTrial{study: s, trial: s.Trial(s.Parameters.First(), s.Seeds[0])}
-	run.run(cmd, trial.NewRunner(batch.Load))
-	if cmd.Context().Err() != nil || usererr.Is(run.err) {
-		return cmp.Or(run.err, cmd.Context().Err())
+	t := s.Trial(s.Parameters.First(), s.Seeds[0])
+	result, model, trainErr := localtrial.Run(cmd.Context(), cmd.ErrOrStderr(), trial.NewRunner(batch.Load), s, t)
+	if cmd.Context().Err() != nil || usererr.Is(trainErr) {
+		return cmp.Or(trainErr, cmd.Context().Err())
 	}
-	if err := printObject(cmd, resultColumns(), run.row()); err != nil || run.err != nil || f.save == "" {
-		return cmp.Or(run.err, err)
+	printErr := listing.Trial(cmd.OutOrStdout(), result) // a failed trial is printed too
+	if err := cmp.Or(trainErr, printErr); err != nil || f.save == "" {
+		return err
 	}
-	return run.model.Save(f.save)
+	return model.Save(f.save)
 }
 
-// document reads the study, and narrows it to the one trial that the flags choose.
-func (f *trainFlags) document(cmd *cobra.Command, path string) (*study.Document, error) {
+// readStudy reads the study, and narrows it to the one trial that the flags choose.
+func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*study.Document, error) {
 	docs, err := trial.ReadFiles(trial.Files(path))
 	if err != nil {
 		return nil, err
@@ -106,92 +100,4 @@ func (f *trainFlags) document(cmd *cobra.Command, path string) (*study.Document,
 		warn(cmd, fmt.Sprintf("--set %s has no effect on model %s; choose another with --set model=…", name, doc.Study.Parameters.First().Model))
 	}
 	return doc, nil
-}
-
-// localTrial is a trial that runs in this process, and then its outcome.
-type localTrial struct {
-	study *study.Study
-	trial study.Trial
-
-	result            trial.Result
-	model             *trial.Model
-	err               error
-	started, finished time.Time
-}
-
-func (t *localTrial) run(cmd *cobra.Command, runner *trial.Runner) {
-	ctx := cmd.Context()
-	if t.study.TrialTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, t.study.TrialTimeout)
-		defer cancel()
-	}
-	stderr := cmd.ErrOrStderr()
-	fmt.Fprintf(stderr, "training %s with seed %d\n", t.trial.Config, t.trial.Seed)
-	progress, done := stepPrinter(stderr, trial.Steps(t.trial.Config))
-	defer done()
-
-	trial.TuneCollector(t.trial)
-	t.started = time.Now()
-	t.result, t.model, t.err = runner.Train(ctx, t.trial, trial.Options{
-		Progress: progress,
-		Score:    func(int) bool { return t.study.Curves },
-	})
-	t.finished = time.Now()
-	if errors.Is(t.err, context.DeadlineExceeded) {
-		t.err = fmt.Errorf("the trial ran past its trial_timeout of %s", t.study.TrialTimeout)
-	}
-}
-
-// stepPrinter shows a trial's steps: as a bar on a terminal, and elsewhere a line each.
-func stepPrinter(w io.Writer, steps int) (progress func(trial.Point) error, done func()) {
-	const width, clearLine = 20, "\r\x1b[K"
-	file, ok := w.(*os.File)
-	live := ok && term.IsTerminal(int(file.Fd()))
-	progress = func(p trial.Point) error {
-		line := fmt.Sprintf("step %d/%d  %s  loss %.6g", p.Step, steps, p.Phase, *p.Loss)
-		if p.ValidationAccuracy != nil {
-			line += fmt.Sprintf("  validation %.4f", *p.ValidationAccuracy)
-		}
-		if live {
-			fmt.Fprintf(w, "%s[%-*s] %s", clearLine, width, strings.Repeat("=", width*p.Step/max(steps, p.Step)), line)
-		} else {
-			fmt.Fprintln(w, line)
-		}
-		return nil
-	}
-	return progress, func() {
-		if live {
-			fmt.Fprint(w, clearLine)
-		}
-	}
-}
-
-// row returns the outcome as a row of the results view.
-func (t *localTrial) row() store.Result {
-	config, scores := t.trial.Config, t.result.Scores
-	weight := func(name string) *float64 {
-		value, _ := config.Value(name)
-		if x, ok := value.Float(); ok {
-			return &x
-		}
-		return nil
-	}
-	params, _ := config.MarshalJSON() // a study's model is a known one
-	host, _ := os.Hostname()
-	r := store.Result{
-		Study: t.study.Name, TrialID: t.trial.ID(), State: store.Succeeded, Seed: t.trial.Seed,
-		Setting: store.Setting{
-			Model: string(config.Model), Params: params, ConfigID: config.ID(),
-			Lambda: weight("lambda"), Mu: weight("mu"), MuP: weight("mu_p"), GammaP: weight("gamma_p"), LambdaRetain: weight("lambda_retain"),
-		},
-		Objective: scores.Get(t.study.Metric.Name), Scores: scores, StopReason: &t.result.StopReason,
-		Attempts: 1, Worker: new(fmt.Sprintf("%s-%d", host, os.Getpid())),
-		CPUSeconds: &t.result.CPUSeconds, StartedAt: &t.started, FinishedAt: &t.finished,
-		Revision: t.trial.Revision, Kernel: &t.result.Kernel, DataHash: t.trial.Data.Hash(), Version: new(build.Version()),
-	}
-	if t.err != nil {
-		r.State, r.Error, r.StopReason = store.Failed, new(t.err.Error()), nil
-	}
-	return r
 }

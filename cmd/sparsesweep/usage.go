@@ -3,27 +3,27 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// explainUsage puts the complaints of cobra and pflag about a command line in a user's words.
-func explainUsage(root *cobra.Command) {
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return explainValue(err) })
+// customizeUsageErrors rewords the errors of cobra and pflag for users who do not know Go.
+func customizeUsageErrors(root *cobra.Command) {
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return describeFlagError(err) })
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
-		eachCommand(cmd, explainArguments)
+		eachCommand(cmd, showUsageOnWrongArgs)
 		eachCommand(cmd, refuseUnknownSubcommand)
 		if cmd.Name() == "help" {
-			cmd.Args = knownTopic
+			cmd.Args = checkHelpTopic
 		}
 	}
 }
@@ -36,7 +36,7 @@ var wantedValues = map[string]string{
 	"duration": "a time with a unit, such as 30s, 5m or 2h",
 }
 
-func explainValue(err error) error {
+func describeFlagError(err error) error {
 	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
 	if !ok || wantedValues[invalid.GetFlag().Value.Type()] == "" {
 		return err
@@ -45,8 +45,8 @@ func explainValue(err error) error {
 	return fmt.Errorf("--%s is %q; it should be %s", flag.Name, invalid.GetValue(), wantedValues[flag.Value.Type()])
 }
 
-// explainArguments makes a wrong number of arguments show the right ones.
-func explainArguments(cmd *cobra.Command) {
+// showUsageOnWrongArgs makes the error for a wrong number of arguments show the usage line.
+func showUsageOnWrongArgs(cmd *cobra.Command) {
 	check := cmd.Args
 	if check == nil || cmd.HasSubCommands() {
 		return
@@ -55,7 +55,8 @@ func explainArguments(cmd *cobra.Command) {
 		if check(cmd, args) == nil {
 			return nil
 		}
-		return fmt.Errorf("%s was given %s; use it as: %s", cmd.Name(), counted(len(args), "argument"), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+		return fmt.Errorf("%s was given %s; use it as: %s", cmd.Name(), english.Plural(len(args), "argument", ""), usage)
 	}
 }
 
@@ -68,8 +69,8 @@ func refuseUnknownSubcommand(cmd *cobra.Command) {
 	}
 }
 
-// knownTopic does the same for help.
-func knownTopic(help *cobra.Command, words []string) error {
+// checkHelpTopic makes help fail on an unknown command.
+func checkHelpTopic(help *cobra.Command, words []string) error {
 	cmd, rest, err := help.Root().Find(words)
 	if err == nil && cmd.HasSubCommands() {
 		err = cobra.NoArgs(cmd, rest)
@@ -80,9 +81,11 @@ func knownTopic(help *cobra.Command, words []string) error {
 // checkFolders refuses an empty folder name, as an unset shell variable gives, which would
 // otherwise mean the working directory to some commands and nothing to others.
 func checkFolders(flags *pflag.FlagSet) error {
-	db, _ := flags.GetString("db") // with which most commands have no use for --dir
+	db, _ := flags.GetString("db")
 	for _, name := range []string{"dir", "data-dir"} {
-		if flag := flags.Lookup(name); flag != nil && flag.Value.String() == "" && (name != "dir" || db == "") {
+		flag := flags.Lookup(name)
+		unused := name == "dir" && db != "" // with Postgres, most commands need no folder
+		if flag != nil && flag.Value.String() == "" && !unused {
 			return usererr.Errorf("--%s is empty; name a folder, or leave the flag out for %s", name, flag.DefValue)
 		}
 	}
@@ -92,8 +95,7 @@ func checkFolders(flags *pflag.FlagSet) error {
 // checkFormat keeps a binary format off the terminal, before any work is done.
 func checkFormat(cmd *cobra.Command) error {
 	format := cmd.Flags().Lookup("format")
-	out, isFile := cmd.OutOrStdout().(*os.File)
-	if format != nil && format.Value.String() == string(table.Parquet) && isFile && term.IsTerminal(int(out.Fd())) {
+	if format != nil && format.Value.String() == string(table.Parquet) && progress.IsTerminal(cmd.OutOrStdout()) {
 		return usererr.Errorf("--format parquet is binary; send it to a file, as with > rows.parquet")
 	}
 	return nil

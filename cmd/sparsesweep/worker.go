@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -24,17 +25,19 @@ SIGTERM or Ctrl-C hands its trials back at once, for another worker to start aga
 	addSlotFlags(cmd, &config)
 	cmd.Flags().DurationVar(&config.IdleExit, "idle-exit", 0, "exit after this long with nothing to do; an outage of NATS or the database does not count")
 	token := cmd.Flags().String("token", "", "the coordinator's `token`, for its embedded NATS server")
-	server := addNATSFlags(cmd, "the `URL` of the NATS server; for a cluster or a standby, several, separated by commas")
+	cmd.Flags().StringVar(&config.NATS, "nats", "", "the `URL` of the NATS server; for a cluster or a standby, several, separated by commas")
+	login := addNATSLoginFlags(cmd)
 	logs := addLogFlags(cmd, "info")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if config.NATS = server.url; config.NATS == "" {
+		if config.NATS == "" {
 			return usererr.Errorf("--nats is missing; a coordinator on this machine has nats://%s by default", defaultNATSListen)
 		}
 		if config.Logger, err = logs.logger(cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		if config.NATSOptions, err = server.options(*token); err != nil {
+		login.Token = cmp.Or(login.Token, *token)
+		if config.NATSOptions, err = login.Options(); err != nil {
 			return err
 		}
 		if config.SlotCommand, err = slotCommand(); err != nil {

@@ -2,19 +2,14 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 func newWorkersCommand() *cobra.Command {
@@ -23,12 +18,14 @@ func newWorkersCommand() *cobra.Command {
 		Short: "List the workers, and the trials that they run",
 		Args:  cobra.NoArgs,
 	}
-	place, format := addPlaceFlags(cmd), addFormatFlag(cmd)
+	studies := addBackendFlags(cmd)
+	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var workers []store.Worker
-		err := place.read(cmd.Context(), func(r reader) (err error) {
-			if workers, err = r.Workers(cmd.Context()); err == nil && len(workers) == 0 {
-				fmt.Fprintln(cmd.ErrOrStderr(), cmp.Or(place.whyStill(cmd.Context(), r, nil), "no worker is connected"))
+		err := studies.Read(cmd.Context(), func(r backend.Reader) (err error) {
+			workers, err = r.Workers(cmd.Context())
+			if err == nil && len(workers) == 0 {
+				fmt.Fprintln(cmd.ErrOrStderr(), cmp.Or(studies.WhyIdle(cmd.Context(), r, nil), "no worker is connected"))
 			}
 			return err
 		})
@@ -37,47 +34,7 @@ func newWorkersCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return printAll(cmd, *format, workerColumns(*format), workers)
+		return listing.Workers(cmd.OutOrStdout(), *format, workers)
 	}
 	return cmd
-}
-
-func workerColumns(format table.Format) []column[store.Worker] {
-	type w = store.Worker
-	columns := []column[w]{
-		textColumn("worker", func(w w) string { return w.Name }),
-		intColumn("slots", func(w w) int { return w.Slots }),
-		intColumn("busy", func(w w) int { return len(w.Running) }),
-		textColumn("kernel", func(w w) string { return w.Kernel }),
-		intColumn("revision", func(w w) int { return w.Revision }),
-	}
-	if format == table.Table {
-		return append(columns,
-			textColumn("memory", func(w w) string { return trial.FormatBytes(w.Memory) }),
-			textColumn("running", describeRuns))
-	}
-	return append(columns,
-		intColumn("memory", func(w w) int64 { return w.Memory }),
-		textColumn("version", func(w w) string { return w.Version }),
-		timeColumn("joined_at", func(w w) *time.Time { return &w.JoinedAt }),
-		timeColumn("seen_at", func(w w) *time.Time { return &w.SeenAt }),
-		jsonColumn("running", func(w w) []byte {
-			runs, _ := json.Marshal(w.Running) // strings and times always encode
-			return runs
-		}))
-}
-
-func describeRuns(w store.Worker) string {
-	const listed = 4
-	if w.Revision != study.Revision {
-		return fmt.Sprintf("nothing: trials need revision %d", study.Revision)
-	}
-	var parts []string
-	for _, run := range w.Running[:min(len(w.Running), listed)] {
-		parts = append(parts, fmt.Sprintf("%s/%.8s (%s)", run.Study, run.TrialID, progress.Duration(max(0, time.Since(run.StartedAt).Seconds()))))
-	}
-	if len(w.Running) > listed {
-		parts = append(parts, fmt.Sprintf("and %d more", len(w.Running)-listed))
-	}
-	return strings.Join(parts, ", ")
 }

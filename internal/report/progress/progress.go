@@ -1,5 +1,5 @@
-// Package progress shows how studies are getting on: as live bars on a terminal, and as plain
-// lines elsewhere. It also spells counts and durations for the dashboard and the charts.
+// Package progress shows the progress of studies, trials and downloads: as live bars on a terminal,
+// and as plain lines elsewhere.
 package progress
 
 import (
@@ -13,7 +13,6 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -26,22 +25,26 @@ const lineInterval = 5 * time.Second
 // may be called from any goroutine, and the other methods from one.
 type Display struct {
 	out     io.Writer
-	studies map[string]*shown
+	studies map[string]*studyView
 
 	mu   sync.Mutex
-	bars *mpb.Progress // nil but between Show and Close on a terminal
+	bars *mpb.Progress // set only on a terminal, between Show and Close
 }
 
-type shown struct {
-	bar   *mpb.Bar
-	text  atomic.Value // of string
-	state store.StudyState
-	done  int
-	at    time.Time // of the last plain line
+// studyView is what is on display of one study.
+type studyView struct {
+	// On a terminal.
+	bar  *mpb.Bar
+	text atomic.Value // the string beside the bar, which another goroutine draws
+
+	// Elsewhere: what the last line said, and when.
+	state     store.StudyState
+	done      int
+	printedAt time.Time
 }
 
 // New returns a display on out.
-func New(out io.Writer) *Display { return &Display{out: out, studies: map[string]*shown{}} }
+func New(out io.Writer) *Display { return &Display{out: out, studies: map[string]*studyView{}} }
 
 func (d *Display) Write(p []byte) (int, error) {
 	d.mu.Lock()
@@ -56,26 +59,28 @@ func (d *Display) Write(p []byte) (int, error) {
 func (d *Display) Show(status store.Status) {
 	s := d.studies[status.Study]
 	if s == nil {
-		s = &shown{}
+		s = &studyView{}
 		s.text.Store("")
 		d.studies[status.Study] = s
 		s.bar = d.newBar(status.Study, s)
 	}
 	done := status.Trials - status.Unfinished()
 	if s.bar != nil {
-		s.text.Store(Summary(status))
+		s.text.Store(summary(status))
 		s.bar.SetTotal(int64(status.Trials), false)
 		s.bar.SetCurrent(int64(done))
 		return
 	}
-	if status.State != s.state || done != s.done && time.Since(s.at) >= lineInterval {
-		s.state, s.done, s.at = status.State, done, time.Now()
-		fmt.Fprintf(d, "%s: %s\n", table.Harmless(status.Study), Summary(status))
+	if status.State != s.state || done != s.done && time.Since(s.printedAt) >= lineInterval {
+		s.state = status.State
+		s.done = done
+		s.printedAt = time.Now()
+		fmt.Fprintf(d, "%s: %s\n", table.Sanitize(status.Study), summary(status))
 	}
 }
 
-func (d *Display) newBar(name string, s *shown) *mpb.Bar {
-	if file, ok := d.out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+func (d *Display) newBar(name string, s *studyView) *mpb.Bar {
+	if !IsTerminal(d.out) || os.Getenv("TERM") == "dumb" {
 		return nil
 	}
 	d.mu.Lock()
@@ -88,7 +93,7 @@ func (d *Display) newBar(name string, s *shown) *mpb.Bar {
 		name = string(letters[:longestName-1]) + "…"
 	}
 	return d.bars.AddBar(0,
-		mpb.PrependDecorators(decor.Name(table.Harmless(name), decor.WCSyncWidthR)),
+		mpb.PrependDecorators(decor.Name(table.Sanitize(name), decor.WCSyncWidthR)),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return s.text.Load().(string) })))
 }
 
@@ -107,8 +112,8 @@ func (d *Display) Close() {
 	clear(d.studies)
 }
 
-// Summary puts a study's progress in a few words: "12/96 done, 1 failed, 2 running, 4m10s left".
-func Summary(s store.Status) string {
+// summary puts a study's progress in a few words: "12/96 done, 1 failed, 2 running, 4m10s left".
+func summary(s store.Status) string {
 	parts := []string{fmt.Sprintf("%d/%d done", s.Succeeded+s.Failed+s.Pruned, s.Trials)}
 	for _, count := range []struct {
 		n     int

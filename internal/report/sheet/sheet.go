@@ -95,7 +95,7 @@ func Text(set *dataset.Set) string {
 	shrink, shade := imaging.New(imaging.Steps{From: set.Shape(), To: [2]int{lines, columns}}), shades(set)
 	text, small := make([]string, 1+lines), make([]float64, lines*columns)
 	for _, g := range groups(set, most, 1) {
-		text[0] += fmt.Sprintf(" %-*.*s ", columns, columns, table.Harmless(g.caption))
+		text[0] += fmt.Sprintf(" %-*.*s ", columns, columns, table.Sanitize(g.caption))
 		shrink.Apply(small, shade(g.samples[0]))
 		for y := range lines {
 			line := make([]byte, columns)

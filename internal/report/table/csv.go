@@ -15,7 +15,7 @@ type csvEncoder struct {
 func newCSV(w io.Writer, columns []Column) *csvEncoder {
 	e := &csvEncoder{out: csv.NewWriter(w), record: make([]string, len(columns))}
 	for i, column := range columns {
-		e.record[i] = defuse(column.Name)
+		e.record[i] = escapeFormula(column.Name)
 	}
 	_ = e.out.Write(e.record) // a failure stays in the writer, and close reports it
 	return e
@@ -25,7 +25,7 @@ func (e *csvEncoder) write(row []Value) error {
 	for i, value := range row {
 		e.record[i] = value.String()
 		if value.kind == KindText {
-			e.record[i] = defuse(value.text)
+			e.record[i] = escapeFormula(value.text)
 		}
 	}
 	return e.out.Write(e.record)
@@ -38,9 +38,9 @@ func (e *csvEncoder) close() error {
 
 var signedNumber = regexp.MustCompile(`^[+-]\d+(\.\d+)?([eE][+-]?\d+)?$`)
 
-// defuse puts an apostrophe before text that a spreadsheet would run as a formula.
+// escapeFormula puts an apostrophe before text that a spreadsheet would run as a formula.
 // A plain signed number, such as the label -1, is harmless and stays as it is.
-func defuse(text string) string {
+func escapeFormula(text string) string {
 	start := strings.TrimLeft(text, " \n")
 	if start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r") || signedNumber.MatchString(text) {
 		return text

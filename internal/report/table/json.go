@@ -10,16 +10,13 @@ type jsonEncoder struct {
 	started bool
 }
 
-func newJSON(w io.Writer, columns []Column) *jsonEncoder {
-	return &jsonEncoder{out: w, columns: columns}
-}
-
 func (e *jsonEncoder) write(row []Value) error {
-	lead := ",\n  "
+	prefix := ",\n  "
 	if !e.started {
-		lead, e.started = "[\n  ", true
+		prefix = "[\n  "
 	}
-	e.line = AppendObject(append(e.line[:0], lead...), e.columns, row)
+	e.started = true
+	e.line = appendObject(append(e.line[:0], prefix...), e.columns, row)
 	_, err := e.out.Write(e.line)
 	return err
 }
@@ -33,8 +30,8 @@ func (e *jsonEncoder) close() error {
 	return err
 }
 
-// AppendObject appends one row as a JSON object, with its keys in the order of the columns.
-func AppendObject(dst []byte, columns []Column, row []Value) []byte {
+// appendObject appends one row as a JSON object, with its keys in the order of the columns.
+func appendObject(dst []byte, columns []Column, row []Value) []byte {
 	dst = append(dst, '{')
 	for i, value := range row {
 		if i > 0 {
@@ -42,7 +39,9 @@ func AppendObject(dst []byte, columns []Column, row []Value) []byte {
 		}
 		key, _ := Text(columns[i].Name).MarshalJSON() // never fails
 		text, _ := value.MarshalJSON()
-		dst = append(append(append(dst, key...), ':'), text...)
+		dst = append(dst, key...)
+		dst = append(dst, ':')
+		dst = append(dst, text...)
 	}
 	return append(dst, '}')
 }

@@ -58,14 +58,6 @@ func Float(x float64) Value {
 	return Value{kind: KindFloat, float: x}
 }
 
-// OptionalFloat is Float, or null for nil.
-func OptionalFloat(x *float64) Value {
-	if x == nil {
-		return Null
-	}
-	return Float(*x)
-}
-
 // Text returns text. Bytes that are not UTF-8 become U+FFFD.
 func Text(s string) Value { return Value{kind: KindText, text: strings.ToValidUTF8(s, "\uFFFD")} }
 

@@ -1,48 +1,35 @@
-// Package table prints typed rows as a table, CSV, JSON or Parquet. It streams: memory does not
-// grow with the number of rows.
+// Package table prints typed rows as aligned text, CSV, JSON or Parquet. It streams: memory does not
+// grow with the number of rows. It also prints small tables with notes as text, Markdown or LaTeX.
 package table
 
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 )
 
-// Format is a way to print rows. It is also a flag value.
+// Format is a way to print rows.
 type Format string
 
-// The formats.
+// The formats. The last two are for a [Document] only.
 const (
-	Table   Format = "table"
-	CSV     Format = "csv"
-	JSON    Format = "json"
-	Parquet Format = "parquet"
+	Table    Format = "table"
+	CSV      Format = "csv"
+	JSON     Format = "json"
+	Parquet  Format = "parquet"
+	Markdown Format = "markdown"
+	LaTeX    Format = "latex"
 )
-
-func (f Format) String() string { return string(f) }
-
-// Type names the flag value in help texts.
-func (Format) Type() string { return "format" }
-
-// Set reads a format's name.
-func (f *Format) Set(name string) error {
-	if !slices.Contains([]Format{Table, CSV, JSON, Parquet}, Format(name)) {
-		return errors.New("want table, csv, json or parquet")
-	}
-	*f = Format(name)
-	return nil
-}
 
 // Column describes a column. Kind may be left out: a table and Parquet, which must know it
 // before they write, then go by the first rows.
 type Column struct {
 	Name string
 	Kind Kind
-	// Likely stands in for Kind if the first rows have only nulls.
+	// Likely is the kind to assume if the first rows have only nulls.
 	Likely Kind
 }
 
@@ -75,11 +62,11 @@ func NewWriter(w io.Writer, format Format, columns []Column) *Writer {
 	case CSV:
 		writer.encoder = newCSV(out, columns)
 	case JSON:
-		writer.encoder = newJSON(out, distinct(columns))
+		writer.encoder = &jsonEncoder{out: out, columns: uniqueNames(columns)}
 	case Parquet:
-		writer.encoder = &lookahead{open: func(first [][]Value) encoder { return newParquet(out, distinct(columns), first) }}
+		writer.encoder = &lookahead{open: func(first [][]Value) encoder { return newParquet(out, uniqueNames(columns), first) }}
 	default:
-		writer.encoder = &lookahead{open: func(first [][]Value) encoder { return newTable(out, columns, first) }}
+		writer.encoder = &lookahead{open: func(first [][]Value) encoder { return newText(out, columns, first) }}
 	}
 	return writer
 }
@@ -100,8 +87,8 @@ func (w *Writer) Close() error {
 	return w.out.Flush()
 }
 
-// distinct renames repeated columns (a, a_2, …), for the formats that key values by name.
-func distinct(columns []Column) []Column {
+// uniqueNames renames repeated columns (a, a_2, …), for the formats that key values by name.
+func uniqueNames(columns []Column) []Column {
 	columns = slices.Clone(columns)
 	taken := make(map[string]bool, len(columns))
 	for i, column := range columns {
@@ -130,10 +117,10 @@ func (l *lookahead) write(row []Value) error {
 	if len(l.first) < lookaheadRows {
 		return nil
 	}
-	return l.release()
+	return l.flush()
 }
 
-func (l *lookahead) release() error {
+func (l *lookahead) flush() error {
 	l.encoder = l.open(l.first)
 	for _, row := range l.first {
 		if err := l.encoder.write(row); err != nil {
@@ -146,7 +133,7 @@ func (l *lookahead) release() error {
 
 func (l *lookahead) close() error {
 	if l.encoder == nil {
-		if err := l.release(); err != nil {
+		if err := l.flush(); err != nil {
 			return err
 		}
 	}

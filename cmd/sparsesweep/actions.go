@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/control"
@@ -11,7 +12,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
-// actions has each action's help, and its message with a place for a number of trials.
+// actions has each action's help, and its message, in which %s stands for a number of trials.
 var actions = map[store.Action]struct{ help, message string }{
 	store.Pause:  {"Start no more trials of a study, and let the running ones end", "paused, with %s unfinished"},
 	store.Resume: {"Go on with a paused or cancelled study", "resumed, with %s to go"},
@@ -22,16 +23,16 @@ var actions = map[store.Action]struct{ help, message string }{
 
 func newActionCommand(action store.Action) *cobra.Command {
 	cmd := &cobra.Command{Use: string(action) + " STUDY...", Short: actions[action].help, Args: cobra.MinimumNArgs(1)}
-	place := addPlaceFlags(cmd)
+	studies := addBackendFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		ctx := cmd.Context()
 		var queued []string
-		defer func() { place.warnIfUnattended(cmd, queued) }()
-		return place.write(cmd.Context(), nil, func(c control.Controller) error {
-			var refused []error
+		err := studies.Write(ctx, nil, func(c control.Controller) error {
+			var notFound []error
 			for _, name := range names {
-				trials, err := c.Act(cmd.Context(), action, name)
-				if errors.Is(err, store.ErrNotFound) { // a slip in one name holds up no other
-					refused = append(refused, err)
+				trials, err := c.Act(ctx, action, name)
+				if errors.Is(err, store.ErrNotFound) { // one mistyped name should not hold up the others
+					notFound = append(notFound, err)
 					continue
 				}
 				if err != nil {
@@ -40,10 +41,13 @@ func newActionCommand(action store.Action) *cobra.Command {
 				if trials > 0 && (action == store.Resume || action == store.Retry) {
 					queued = append(queued, name)
 				}
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", table.Harmless(name), fmt.Sprintf(actions[action].message, counted(trials, "trial")))
+				message := fmt.Sprintf(actions[action].message, english.Plural(trials, "trial", ""))
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", table.Sanitize(name), message)
 			}
-			return errors.Join(refused...)
+			return errors.Join(notFound...)
 		})
+		warn(cmd, studies.QueueWarnings(ctx, queued)...)
+		return err
 	}
 	return cmd
 }

@@ -1,17 +1,16 @@
-package main
+package table
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/sparsesweep/sparsesweep/internal/report/table"
 )
 
-// latexText also guards [ and *, which the \\ that ends the row before would take for its own.
+// latexText escapes text. That includes [ and *, which the \\ that ends the previous row would
+// otherwise read as its own arguments.
 var latexText = strings.NewReplacer(append(latexSymbols(),
 	`\`, `\textbackslash{}`, "{", `\{`, "}", `\}`, "$", `\$`, "&", `\&`, "#", `\#`, "%", `\%`, "_", `\_`,
 	"^", `\textasciicircum{}`, "~", `\textasciitilde{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
@@ -33,32 +32,35 @@ func latexSymbols() (pairs []string) {
 }
 
 var (
-	latexFigures = strings.NewReplacer("±", `\pm`, " [", `\ [`, " (", `\ (`)
+	latexNumbers = strings.NewReplacer("±", `\pm`, " [", `\ [`, " (", `\ (`)
 	powerOfTen   = regexp.MustCompile(`e(-?\d+)`)
 )
 
-// latex writes a tabular that needs no package, after its notes as comments.
-func (e exhibit) latex(out *bufio.Writer) {
-	lines, right := e.align(func(c cell) string {
-		if c.numeric {
-			return "$" + powerOfTen.ReplaceAllString(latexFigures.Replace(c.text), `\times10^{$1}`) + "$"
-		}
-		return cmp.Or(latexText.Replace(c.text), "--")
-	}, 0)
-	for _, note := range e.notes {
-		fmt.Fprintln(out, "%", strings.ReplaceAll(table.Harmless(note), "±", "+/-"))
+func latexCell(c Cell) string {
+	if c.Numeric {
+		return "$" + powerOfTen.ReplaceAllString(latexNumbers.Replace(c.Text), `\times10^{$1}`) + "$"
 	}
-	alignment := []byte(strings.Repeat("l", len(right)))
-	for i := range right {
-		if right[i] {
-			alignment[i] = 'r'
+	return cmp.Or(latexText.Replace(c.Text), "--")
+}
+
+// printLaTeX writes the notes as comments, and then a tabular that needs no package.
+func (d Document) printLaTeX(out io.Writer) {
+	for _, note := range d.Notes {
+		fmt.Fprintln(out, "%", strings.ReplaceAll(Sanitize(note), "±", "+/-"))
+	}
+	lines, columns := d.render(latexCell)
+	sides := ""
+	for _, column := range columns {
+		if column.right {
+			sides += "r"
+		} else {
+			sides += "l"
 		}
 	}
-	fmt.Fprintf(out, "\\begin{tabular}{%s}\n\\hline\n", alignment)
-	for i, line := range lines {
-		if fmt.Fprintln(out, strings.Join(line, " & "), `\\`); i == 0 {
-			fmt.Fprintln(out, `\hline`)
-		}
+	fmt.Fprintf(out, "\\begin{tabular}{%s}\n\\hline\n", sides)
+	fmt.Fprintf(out, "%s \\\\\n\\hline\n", columns.join(lines[0], " & "))
+	for _, line := range lines[1:] {
+		fmt.Fprintln(out, columns.join(line, " & "), `\\`)
 	}
 	fmt.Fprint(out, "\\hline\n\\end{tabular}\n")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 
-func TestASlipInAnAddressIsExplained(t *testing.T) {
+func TestAWrongAddressIsExplained(t *testing.T) {
 	s := startService(t)
 	for want, args := range map[string][]string{
 		"does not speak HTTP":      {"status", "--server", s.nats},

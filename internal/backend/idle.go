@@ -1,0 +1,98 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/netwatch"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+)
+
+// hintTimeout bounds the requests that only serve a hint, which no command should wait long for.
+const hintTimeout = 2 * time.Second
+
+// WhyIdle explains why the active ones among some studies are not being trained, or returns "" if it
+// knows of no reason.
+func (b *Backend) WhyIdle(ctx context.Context, r Reader, statuses []store.Status) string {
+	about, err := b.describeCoordinator(ctx, r)
+	switch {
+	case errors.Is(err, netwatch.ErrFrozen):
+		return err.Error()
+	case err != nil:
+		return ""
+	case about.OnlyStudies != nil:
+		var active []string
+		for _, s := range statuses {
+			if s.State == store.StudyActive {
+				active = append(active, s.Study)
+			}
+		}
+		return excludedNotice(about, active)
+	case !about.Dispatching:
+		return "no coordinator is at work; start one with sparsesweep coordinator, or use sparsesweep run"
+	}
+	if workers, err := r.Workers(ctx); err == nil && len(workers) == 0 {
+		return "no worker is connected; start one with sparsesweep worker"
+	}
+	return ""
+}
+
+// QueueWarnings returns a warning if nothing is going to train studies that have just been queued.
+func (b *Backend) QueueWarnings(ctx context.Context, queued []string) (warnings []string) {
+	if len(queued) == 0 {
+		return nil
+	}
+	_ = b.Read(ctx, func(r Reader) error { // the studies are queued, whether or not this works
+		about, err := b.describeCoordinator(ctx, r)
+		if notice := excludedNotice(about, queued); notice != "" {
+			warnings = append(warnings, notice)
+		} else if s, direct := r.(*store.Store); direct && err == nil && !about.Dispatching {
+			warnings = append(warnings, fmt.Sprintf("the trials wait in %s, where no coordinator is at work; "+
+				"start one there with sparsesweep coordinator or sparsesweep run, or name another with --server", s))
+		}
+		return err
+	})
+	return warnings
+}
+
+// describeCoordinator returns what can be found out about the coordinator of the studies of r.
+func (b *Backend) describeCoordinator(ctx context.Context, r Reader) (api.About, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, hintTimeout, fmt.Errorf("the coordinator or the database %w", netwatch.ErrFrozen))
+	defer cancel()
+	s, direct := r.(*store.Store)
+	if !direct {
+		return r.(*api.Client).About(ctx)
+	}
+	dispatching, err := s.Dispatching(ctx)
+	client, about, frozenErr := b.localCoordinator(ctx, s)
+	switch {
+	case client != nil:
+		return about, client.Close()
+	case dispatching:
+		return api.About{Dispatching: true}, err
+	}
+	return api.About{}, cmp.Or(err, frozenErr)
+}
+
+// excludedNotice names those of the studies that a coordinator started by "sparsesweep run" ignores.
+// It returns "" if there are none.
+func excludedNotice(about api.About, names []string) string {
+	var quoted []string
+	for _, name := range names {
+		if about.OnlyStudies != nil && !slices.Contains(about.OnlyStudies, name) {
+			quoted = append(quoted, strconv.Quote(name))
+		}
+	}
+	if len(quoted) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the run at work here trains only the studies that it was started with, so not %s; "+
+		"once it has ended, use sparsesweep run on the study file, or sparsesweep coordinator, which trains every study", strings.Join(quoted, ", "))
+}

@@ -1,0 +1,95 @@
+// Package localtrial runs single trials in this process, with no queue and no database.
+package localtrial
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sparsesweep/sparsesweep/internal/build"
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/search"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/solver"
+)
+
+// Run trains a trial of a study, and shows its steps on log. It returns the trial's row of the view
+// results, even if training fails.
+func Run(ctx context.Context, log io.Writer, runner *trial.Runner, s *study.Study, t study.Trial) (store.Result, *trial.Model, error) {
+	if s.TrialTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.TrialTimeout)
+		defer cancel()
+	}
+	fmt.Fprintf(log, "training %s with seed %d\n", t.Config, t.Seed)
+	showStep, done := progress.Steps(log, trial.Steps(t.Config))
+	defer done()
+
+	trial.TuneCollector(t)
+	started := time.Now()
+	result, model, err := runner.Train(ctx, t, trial.Options{Progress: showStep, Score: func(int) bool { return s.Curves }})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the trial ran past its trial_timeout of %s", s.TrialTimeout)
+	}
+
+	host, _ := os.Hostname()
+	row := store.Result{
+		Study: s.Name, TrialID: t.ID(), State: store.Succeeded, Seed: t.Seed, Setting: settingOf(t.Config),
+		Objective: result.Scores.Get(s.Metric.Name), Scores: result.Scores, StopReason: &result.StopReason,
+		Attempts: 1, Worker: new(fmt.Sprintf("%s-%d", host, os.Getpid())),
+		CPUSeconds: &result.CPUSeconds, StartedAt: &started, FinishedAt: new(time.Now()),
+		Revision: t.Revision, Kernel: &result.Kernel, DataHash: t.Data.Hash(), Version: new(build.Version()),
+	}
+	if err != nil {
+		row.State = store.Failed
+		row.Error = new(err.Error())
+		row.StopReason = nil
+	}
+	return row, model, err
+}
+
+// settingOf returns a configuration as the views show it. The model and its weights have columns of
+// their own, which are named like the parameters, so decoding the parameters fills them.
+func settingOf(config study.Config) store.Setting {
+	params, _ := config.MarshalJSON() // a study's model is a known one
+	setting := store.Setting{Params: params, ConfigID: config.ID()}
+	_ = json.Unmarshal(params, &setting)
+	return setting
+}
+
+// EstimateCoreHours times one configuration of each model in a study, and takes the model's other
+// trials to cost the same for each step.
+func EstimateCoreHours(ctx context.Context, log io.Writer, runner *trial.Runner, s *study.Study) (float64, error) {
+	oneSeed := *s
+	oneSeed.Seeds = s.Seeds[:1]
+	oneSeed.RunCap = s.Configurations()
+	if s.Method == study.Bayes { // its trials are not known beforehand
+		oneSeed.Method = study.Random
+	}
+	steps := func(config study.Config) float64 { return float64(max(trial.Steps(config), 1)) }
+	totalSteps := map[solver.Kind]float64{}
+	for t := range search.Trials(&oneSeed) {
+		totalSteps[t.Config.Model] += steps(t.Config)
+	}
+	seconds := 0.0
+	for _, branch := range s.Parameters.Branches() {
+		if totalSteps[branch.Base.Model] == 0 {
+			continue
+		}
+		// The middle of each axis, since a list tends to start with a weight of 0, which is cheap.
+		config := branch.At(slices.Repeat([]float64{0.5}, len(branch.Axes)))
+		result, _, err := Run(ctx, log, runner, s, s.Trial(config, s.Seeds[0]))
+		if err != nil {
+			return 0, fmt.Errorf("study %q: the timed trial failed: %w", s.Name, err)
+		}
+		seconds += *result.CPUSeconds * totalSteps[branch.Base.Model] / steps(config)
+	}
+	return seconds * float64(len(s.Seeds)) / 3600, nil
+}

@@ -1,0 +1,187 @@
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+// ComparisonStyle says how to print a comparison.
+type ComparisonStyle struct {
+	Format  table.Format
+	Percent bool // print scores for people from 0 to 100
+	Details bool // print a row for each group of each study, rather than a column for each study
+}
+
+// comparison is a question about some studies, with its answer.
+type comparison struct {
+	analysis.Question
+	studies []*analysis.Table
+	rows    []analysis.Row
+	scores  scoreFormat
+}
+
+// Comparison compares studies and prints the result. The score defaults to test accuracy, or
+// without test samples to the objective.
+func Comparison(w io.Writer, style ComparisonStyle, studies []*analysis.Table, q analysis.Question) error {
+	hasTestScore := func(t *analysis.Table) bool { return t.Best() != nil && t.Best().Test.N > 0 }
+	if slices.ContainsFunc(studies, hasTestScore) {
+		q.Score = cmp.Or(q.Score, study.TestAccuracy)
+	}
+	q.Score = cmp.Or(q.Score, studies[0].Study.Metric.Name)
+	rows, err := analysis.Compare(studies, q)
+	if err != nil {
+		return err
+	}
+	c := comparison{Question: q, studies: studies, rows: rows, scores: fraction}
+	if style.Percent {
+		c.scores = percentage
+	}
+	hasReference := len(q.Against) > 0 || q.AgainstStudy != nil
+	switch {
+	case style.Format != table.Table && style.Format != table.Markdown && style.Format != table.LaTeX:
+		return table.Print(w, style.Format, rows, c.exportRow)
+	case len(q.By) > 0 && len(studies) > 1 && !style.Details && !hasReference:
+		return c.wideTable().Print(w, style.Format)
+	}
+	return c.longTable().Print(w, style.Format)
+}
+
+// exportRow has the columns of the formats for programs.
+func (c comparison) exportRow(row *table.Row, r analysis.Row) {
+	row.Text("study", r.Table.Study.Name)
+	row.Text("model", r.Config.Model)
+	for i, p := range c.By {
+		if p.Name != "model" {
+			row.Value(p.Name, parameterValue(r.Group[i]))
+		}
+	}
+	row.Int("rank", r.Config.Rank)
+	row.Int("seeds", r.Config.Objective.N)
+	row.Float("objective_mean", r.Config.Objective.Mean)
+	row.Float("objective_std", r.Config.Objective.Std)
+	row.Text("standing", string(r.Table.Standing(r.Config)))
+	row.Float(string(c.Score)+"_mean", r.Score.Mean)
+	row.Float(string(c.Score)+"_std", r.Score.Std)
+	row.Int("shared_seeds", r.Difference.N)
+	row.Float("difference", r.Difference.Mean)
+	row.Float("difference_low", r.Difference.Low)
+	row.Float("difference_high", r.Difference.High)
+
+	var referenceStudy, referenceID *string
+	if ref := r.Reference; ref.Config != nil {
+		referenceStudy = &ref.Table.Study.Name
+		referenceID = new(ref.Table.Params(ref.Config).ID())
+	}
+	row.OptionalText("reference_study", referenceStudy)
+	row.OptionalText("reference_config_id", referenceID)
+
+	config := r.Table.Params(r.Config)
+	params, _ := config.MarshalJSON() // fails for an unknown model, which a loaded study cannot have
+	row.Text("config_id", config.ID())
+	row.JSON("params", params)
+}
+
+// wideTable is the table of a paper: a row for each group, and a column for each study.
+func (c comparison) wideTable() table.Document {
+	doc := table.Document{Header: c.groupNames(), Notes: c.scoreNotes()}
+	for _, t := range c.studies {
+		doc.Header = append(doc.Header, t.Study.Name)
+	}
+	sorted := slices.SortedStableFunc(slices.Values(c.rows), c.CompareGroups)
+	var cells []table.Cell // of the current group
+	for i, r := range sorted {
+		if i == 0 || c.CompareGroups(sorted[i-1], r) != 0 {
+			cells = make([]table.Cell, len(doc.Header))
+			for j, v := range r.Group {
+				cells[j] = parameterCell(v)
+			}
+			doc.Rows = append(doc.Rows, cells)
+		}
+		cells[len(c.By)+slices.Index(c.studies, r.Table)] = c.scoreCell(r)
+	}
+	return doc
+}
+
+// longTable has a line for each row of the comparison, with its difference from the reference.
+func (c comparison) longTable() table.Document {
+	doc := table.Document{Notes: append(c.scoreNotes(), c.referenceNotes()...)}
+	scoreName := string(c.Score)
+	switch {
+	case len(c.studies) > 1:
+		addColumn(&doc, c.rows, "study", func(r analysis.Row) table.Cell { return textCell(r.Table.Study.Name) })
+	case len(c.By) > 0:
+		scoreName = c.studies[0].Study.Name
+	default:
+		addColumn(&doc, c.rows, "rank", func(r analysis.Row) table.Cell { return numberCell(strconv.Itoa(r.Config.Rank)) })
+	}
+	for i, p := range c.By {
+		addColumn(&doc, c.rows, p.Name, func(r analysis.Row) table.Cell { return parameterCell(r.Group[i]) })
+	}
+	addColumn(&doc, c.rows, scoreName, c.scoreCell)
+	addColumn(&doc, c.rows, "difference [95% interval]", c.differenceCell)
+	if slices.ContainsFunc(c.rows, func(r analysis.Row) bool { return c.configCell(r).Text != "" }) {
+		addColumn(&doc, c.rows, "configuration", c.configCell)
+	}
+	return doc
+}
+
+func (c comparison) groupNames() []string {
+	names := make([]string, len(c.By))
+	for i, p := range c.By {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// isRanking reports whether the rows are the first configurations of one study, with one reference.
+func (c comparison) isRanking() bool { return len(c.By) == 0 && len(c.studies) == 1 }
+
+// scoreCell adds the number of seeds to a mean that lacks some of the study's.
+func (c comparison) scoreCell(r analysis.Row) table.Cell {
+	text := c.scores.meanAndStd(r.Score)
+	if text != "" && !r.Config.Complete {
+		text += fmt.Sprintf(" (%d)", r.Score.N)
+	}
+	return numberCell(text)
+}
+
+func (c comparison) differenceCell(r analysis.Row) table.Cell {
+	d := r.Difference
+	switch {
+	case r.Reference == r.Choice:
+		return textCell("reference")
+	case r.Reference.Config != nil && !analysis.SameDraws(r.Table, r.Reference.Table):
+		return textCell("other data")
+	case d.N == 0:
+		return table.Cell{}
+	case d.N == 1:
+		return numberCell(c.scores.signed(d.Mean))
+	}
+	return numberCell(fmt.Sprintf("%s [%s, %s]", c.scores.signed(d.Mean), c.scores.signed(d.Low), c.scores.signed(d.High)))
+}
+
+// configCell describes a row's configuration, apart from what its group or the notes say.
+func (c comparison) configCell(r analysis.Row) table.Cell {
+	// A description is the model's name, followed by NAME=VALUE for some parameters.
+	parts := strings.Fields(r.Table.Describe(r.Config))
+	if c.isRanking() {
+		inReference := strings.Fields(r.Table.Describe(r.Reference.Config))[1:]
+		parts = slices.DeleteFunc(parts, func(part string) bool { return slices.Contains(inReference, part) })
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool {
+		name, _, isParameter := strings.Cut(part, "=")
+		if !isParameter {
+			name = "model"
+		}
+		return slices.Contains(c.groupNames(), name)
+	})
+	return textCell(strings.Join(parts, " "))
+}

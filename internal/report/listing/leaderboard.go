@@ -1,0 +1,147 @@
+package listing
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+// Leaderboards prints at most limit configurations of each study, or with 0 all of them. A table
+// for people is printed for each study. Any other format has the rows of all studies together.
+func Leaderboards(ctx context.Context, w io.Writer, format table.Format, source Source, names []string, limit int) error {
+	if format != table.Table {
+		return table.Stream(w, format, rankingRow, func(yield func(store.Ranking) error) error {
+			for _, name := range names {
+				if err := source.Leaderboard(ctx, name, store.Page{Limit: limit}, yield); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	for _, name := range names {
+		if len(names) > 1 {
+			fmt.Fprintf(w, "\n%s\n", table.Sanitize(name))
+		}
+		t, err := analysis.Load(ctx, source, name)
+		if err != nil {
+			return err
+		}
+		if err := leaderboard(t, limit).Print(w, format); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rankingRow has the columns of the view leaderboard.
+func rankingRow(row *table.Row, r store.Ranking) {
+	row.Text("study", r.Study)
+	row.Int("rank", r.Rank)
+	addSetting(row, r.Setting)
+	row.Int("seeds", r.Seeds)
+	row.Float("objective_mean", r.ObjectiveMean)
+	row.OptionalFloat("objective_std", r.ObjectiveStd)
+	row.OptionalFloat("test_accuracy_mean", r.TestAccuracyMean)
+	row.OptionalFloat("test_accuracy_std", r.TestAccuracyStd)
+}
+
+// leaderboard shows the first configurations and the baseline, wherever that ranks.
+func leaderboard(t *analysis.Table, limit int) table.Document {
+	shown := t.Ranked
+	if limit > 0 && limit < len(shown) {
+		shown = slices.Clone(shown[:limit])
+		if baseline := t.Baseline(); baseline != nil && baseline.Rank > limit {
+			shown = append(shown, baseline)
+		}
+	}
+	doc := rankingTable(t, shown, false)
+	if doc.Width() > table.TerminalWidth {
+		doc = rankingTable(t, shown, true)
+	}
+	findings := t.Findings()
+	if anyTied(t, shown) {
+		findings[0] = "Marked =: " + findings[0] // the first finding is about ties
+	}
+	doc.Notes = append(doc.Notes, findings...)
+	switch omitted := len(t.Ranked) - len(shown); {
+	case len(shown) == 0:
+		doc.Notes = []string{"No trial has succeeded yet."}
+	case omitted > 0:
+		doc.Notes = append(doc.Notes, fmt.Sprintf("%d more with: sparsesweep results %q", omitted, t.Study.Name))
+	}
+	return doc
+}
+
+// rankingTable has a row for each configuration. A narrow one has shorter column names, and a note
+// in place of each column that is the same in every row.
+func rankingTable(t *analysis.Table, shown []*analysis.Config, narrow bool) table.Document {
+	type config = *analysis.Config
+	var doc table.Document
+	add := func(name string, cell func(config) table.Cell) {
+		if narrow {
+			name = strings.TrimSuffix(name, "_accuracy")
+		}
+		addColumn(&doc, shown, name, cell)
+	}
+	var constants []string
+	addIfVarying := func(name string, cell func(config) table.Cell) {
+		only, constant := constantCell(shown, cell)
+		if !narrow || !constant {
+			add(name, cell)
+		} else if only.Text != "" {
+			constants = append(constants, name+"="+only.Text)
+		}
+	}
+
+	add("rank", func(c config) table.Cell { return numberCell(strconv.Itoa(c.Rank)) })
+	if anyTied(t, shown) {
+		add("", func(c config) table.Cell {
+			if t.Standing(c) == analysis.Tied {
+				return textCell("=")
+			}
+			return textCell(" ")
+		})
+	}
+	add("model", func(c config) table.Cell { return textCell(c.Model) })
+	for _, axis := range t.Axes {
+		if axis.Name != "model" {
+			addIfVarying(axis.Name, func(c config) table.Cell {
+				v, _ := axis.Value(c)
+				return parameterCell(v)
+			})
+		}
+	}
+	addIfVarying("seeds", func(c config) table.Cell { return numberCell(strconv.Itoa(c.Objective.N)) })
+	add(string(t.Study.Metric.Name), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Objective)) })
+	add(string(study.TestAccuracy), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Test)) })
+	if len(constants) > 0 {
+		doc.Notes = []string{"The same in every row: " + strings.Join(constants, " ")}
+	}
+	return doc
+}
+
+func anyTied(t *analysis.Table, shown []*analysis.Config) bool {
+	return slices.ContainsFunc(shown, func(c *analysis.Config) bool { return t.Standing(c) == analysis.Tied })
+}
+
+// constantCell returns the one value that a column has apart from missing ones, or false if it has several.
+func constantCell(shown []*analysis.Config, cell func(*analysis.Config) table.Cell) (only table.Cell, constant bool) {
+	for _, c := range shown {
+		switch next := cell(c); {
+		case only.Text == "":
+			only = next
+		case next.Text != "" && next != only:
+			return only, false
+		}
+	}
+	return only, true
+}

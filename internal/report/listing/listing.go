@@ -1,0 +1,80 @@
+// Package listing decides what the commands print: the columns of trials, studies and workers, and
+// the layout of leaderboards and comparisons. Package table does the printing.
+package listing
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+// Source is a database, or a coordinator in front of one.
+type Source interface {
+	analysis.Source
+	Leaderboard(ctx context.Context, name string, page store.Page, yield func(store.Ranking) error) error
+	Results(ctx context.Context, name string, filter store.Filter, yield func(store.Result) error) error
+}
+
+// scoreFormat is a way to print scores.
+type scoreFormat struct {
+	factor   float64
+	decimals int
+}
+
+var (
+	fraction   = scoreFormat{factor: 1, decimals: 4}
+	percentage = scoreFormat{factor: 100, decimals: 1}
+)
+
+func (f scoreFormat) plain(x float64) string  { return fmt.Sprintf("%.*f", f.decimals, f.factor*x) }
+func (f scoreFormat) signed(x float64) string { return fmt.Sprintf("%+.*f", f.decimals, f.factor*x) }
+
+func (f scoreFormat) meanAndStd(s analysis.Summary) string {
+	switch s.N {
+	case 0:
+		return ""
+	case 1:
+		return f.plain(s.Mean)
+	}
+	return f.plain(s.Mean) + " ± " + f.plain(s.Std)
+}
+
+func textCell(text string) table.Cell   { return table.Cell{Text: text} }
+func numberCell(text string) table.Cell { return table.Cell{Text: text, Numeric: text != ""} }
+
+// parameterCell shortens a parameter's value for people. The zero Value is a missing cell.
+func parameterCell(v study.Value) table.Cell {
+	if v == (study.Value{}) {
+		return table.Cell{}
+	}
+	return table.Cell{Text: analysis.Short(v), Numeric: v.Kind() == study.KindNumber}
+}
+
+// parameterValue keeps the type of a parameter's value. The zero Value is null.
+func parameterValue(v study.Value) table.Value {
+	x, _ := v.Float()
+	switch v.Kind() {
+	case study.KindNumber:
+		return table.Float(x)
+	case study.KindBool:
+		return table.Bool(x != 0)
+	case study.KindText:
+		return table.Text(v.String())
+	}
+	return table.Null
+}
+
+// addColumn adds a column to a document that has a row for each of the items.
+func addColumn[T any](doc *table.Document, items []T, name string, cell func(T) table.Cell) {
+	if doc.Rows == nil {
+		doc.Rows = make([][]table.Cell, len(items))
+	}
+	doc.Header = append(doc.Header, name)
+	for i, item := range items {
+		doc.Rows[i] = append(doc.Rows[i], cell(item))
+	}
+}

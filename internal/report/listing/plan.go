@@ -1,0 +1,91 @@
+package listing
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+)
+
+// Plan is a study that has been checked but not run, with an estimate of its cost.
+type Plan struct {
+	*study.Study
+	CoreHours float64 // NaN unless measured
+}
+
+// Plans prints the size of studies: for people a paragraph each, and otherwise a row each.
+func Plans(w io.Writer, format table.Format, plans []Plan) error {
+	if format != table.Table {
+		return table.Print(w, format, plans, planRow)
+	}
+	var paragraphs []string
+	for _, p := range plans {
+		paragraphs = append(paragraphs, describePlan(p))
+	}
+	_, err := io.WriteString(w, strings.Join(paragraphs, "\n"))
+	return err
+}
+
+func planRow(row *table.Row, p Plan) {
+	row.Text("study", p.Name)
+	row.Text("method", string(p.Method))
+	row.Text("metric", string(p.Metric.Name))
+	row.Int("trials", p.Count())
+	row.Int("configurations", p.Configurations())
+	row.Int("seeds", len(p.Seeds))
+	row.Text("searched", strings.Join(p.Searched(), " "))
+	row.Int64("memory_bytes", trial.PeakMemory(p.Study))
+	row.Value("core_hours", table.Float(p.CoreHours))
+	row.Int("source_train", p.Data.Source.Size.Train)
+	row.Int("source_test", p.Data.Source.Size.Test)
+	row.Int("target_train", p.Data.Target.Size.Train)
+	row.Int("target_test", p.Data.Target.Size.Test)
+	row.Int("classes", p.Data.Classes)
+	row.Text("data_hash", p.Data.Hash())
+}
+
+func describePlan(p Plan) string {
+	var text strings.Builder
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(&text, "%-9s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	line("study", "%s", table.Sanitize(p.Name))
+	line("source", "%s", describeDomain(p.Data.Source.Size))
+	line("target", "%s", describeDomain(p.Data.Target.Size))
+	line("classes", "%d", p.Data.Classes)
+	if searched := p.Searched(); len(searched) > 0 {
+		line("search", "%s over %s", p.Method, strings.Join(searched, ", "))
+	}
+	line("metric", "%s %s", p.Metric.Goal, p.Metric.Name)
+	line("size", "%s: %s × %s", english.Plural(p.Count(), "trial", ""),
+		english.Plural(p.Configurations(), "configuration", ""), english.Plural(len(p.Seeds), "seed", ""))
+	line("memory", "about %s for the largest trial", humanize.IBytes(uint64(trial.PeakMemory(p.Study))))
+	if !math.IsNaN(p.CoreHours) {
+		secondsEach := 3600 * p.CoreHours / float64(p.Count())
+		line("time", "about %s core-hours, at %s s for each trial", roughly(p.CoreHours), roughly(secondsEach))
+	}
+	return text.String()
+}
+
+func describeDomain(size study.Size) string {
+	sample := english.Plural(size.Features, "feature", "")
+	if size.Height > 0 {
+		sample += fmt.Sprintf(" (%d×%d)", size.Height, size.Width)
+	}
+	return fmt.Sprintf("%d training and %d test samples of %s", size.Train, size.Test, sample)
+}
+
+// roughly writes two significant digits, or all that stand before the point.
+func roughly(x float64) string {
+	if x >= 10 {
+		return fmt.Sprintf("%.0f", x)
+	}
+	return fmt.Sprintf("%.2g", x)
+}

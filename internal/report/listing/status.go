@@ -1,0 +1,90 @@
+package listing
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sparsesweep/sparsesweep/internal/report/progress"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+// Statuses prints a row for each study, with its trials counted by state.
+func Statuses(w io.Writer, format table.Format, statuses []store.Status) error {
+	return table.Print(w, format, statuses, func(row *table.Row, s store.Status) {
+		row.Text("study", s.Study)
+		row.Text("state", string(s.State))
+		row.Int64("priority", s.Priority)
+		row.Int("trials", s.Trials)
+		row.Int("pending", s.Pending)
+		row.Int("queued", s.Queued)
+		row.Int("running", s.Running)
+		row.Int("succeeded", s.Succeeded)
+		row.Int("failed", s.Failed)
+		row.Int("pruned", s.Pruned)
+		row.Int("cancelled", s.Cancelled)
+		if format == table.Table {
+			left := ""
+			if s.SecondsLeft != nil {
+				left = progress.Duration(*s.SecondsLeft)
+			}
+			row.Text("left", left)
+			return
+		}
+		var reason *string
+		if s.Reason != "" {
+			reason = &s.Reason
+		}
+		row.OptionalFloat("seconds_left", s.SecondsLeft)
+		row.OptionalText("reason", reason)
+		row.Text("method", s.Method)
+		row.Text("metric", s.Metric)
+		row.Text("goal", s.Goal)
+		row.Int("revision", s.Revision)
+		row.OptionalTime("submitted_at", &s.SubmittedAt)
+	})
+}
+
+// Workers prints a row for each worker.
+func Workers(w io.Writer, format table.Format, workers []store.Worker) error {
+	return table.Print(w, format, workers, func(row *table.Row, worker store.Worker) {
+		row.Text("worker", worker.Name)
+		row.Int("slots", worker.Slots)
+		row.Int("busy", len(worker.Running))
+		row.Text("kernel", worker.Kernel)
+		row.Int("revision", worker.Revision)
+		if format == table.Table {
+			row.Text("memory", humanize.IBytes(uint64(worker.Memory)))
+			row.Text("running", describeRunning(worker))
+			return
+		}
+		running, _ := json.Marshal(worker.Running) // strings and times always encode
+		row.Int64("memory", worker.Memory)
+		row.Text("version", worker.Version)
+		row.OptionalTime("joined_at", &worker.JoinedAt)
+		row.OptionalTime("seen_at", &worker.SeenAt)
+		row.JSON("running", running)
+	})
+}
+
+func describeRunning(w store.Worker) string {
+	const listed = 4
+	if w.Revision != study.Revision {
+		return fmt.Sprintf("nothing: trials need revision %d", study.Revision)
+	}
+	var parts []string
+	for _, run := range w.Running[:min(len(w.Running), listed)] {
+		seconds := max(0, time.Since(run.StartedAt).Seconds())
+		parts = append(parts, fmt.Sprintf("%s/%.8s (%s)", run.Study, run.TrialID, progress.Duration(seconds)))
+	}
+	if len(w.Running) > listed {
+		parts = append(parts, fmt.Sprintf("and %d more", len(w.Running)-listed))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,98 @@
+package listing
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+// Trials prints the trials of a study that pass the filter.
+func Trials(ctx context.Context, w io.Writer, format table.Format, source Source, name string, filter store.Filter) error {
+	fill := resultRow
+	if format == table.Table {
+		t, err := analysis.Load(ctx, source, name)
+		if err != nil {
+			return err
+		}
+		fill = shortResultRow(t)
+	}
+	return table.Stream(w, format, fill, func(yield func(store.Result) error) error {
+		return source.Results(ctx, name, filter, yield)
+	})
+}
+
+// Trial prints one trial as a JSON object.
+func Trial(w io.Writer, result store.Result) error {
+	var row table.Row
+	resultRow(&row, result)
+	return row.PrintObject(w)
+}
+
+// resultRow has the columns of the view results.
+func resultRow(row *table.Row, r store.Result) {
+	row.Text("study", r.Study)
+	row.Text("trial_id", r.TrialID)
+	row.Text("state", string(r.State))
+	row.Int64("seed", r.Seed)
+	addSetting(row, r.Setting)
+	row.OptionalFloat("objective", r.Objective)
+	for _, score := range study.Scores {
+		row.OptionalFloat(string(score), r.Get(score))
+	}
+	row.Int("attempts", r.Attempts)
+	row.OptionalText("worker", r.Worker)
+	row.OptionalFloat("cpu_seconds", r.CPUSeconds)
+	row.OptionalTime("started_at", r.StartedAt)
+	row.OptionalTime("finished_at", r.FinishedAt)
+	row.OptionalText("error", r.Error)
+	row.OptionalText("stop_reason", r.StopReason)
+	row.Int("revision", r.Revision)
+	row.OptionalText("kernel", r.Kernel)
+	row.Text("data_hash", r.DataHash)
+	row.OptionalText("version", r.Version)
+}
+
+// addSetting adds the columns that the views results and leaderboard have in common.
+func addSetting(row *table.Row, s store.Setting) {
+	row.Text("model", s.Model)
+	row.OptionalFloat("lambda", s.Lambda)
+	row.OptionalFloat("mu", s.Mu)
+	row.OptionalFloat("mu_p", s.MuP)
+	row.OptionalFloat("gamma_p", s.GammaP)
+	row.OptionalFloat("lambda_retain", s.LambdaRetain)
+	row.JSON("params", s.Params)
+	row.Text("config_id", s.ConfigID)
+}
+
+// shortResultRow returns the columns for people: the main ones, and the parameters that vary in the study.
+func shortResultRow(t *analysis.Table) func(*table.Row, store.Result) {
+	// The seeds of a configuration follow each other, so its parameters are decoded once for them all.
+	var configID string
+	var params map[string]study.Value
+	return func(row *table.Row, r store.Result) {
+		if r.ConfigID != configID {
+			configID = r.ConfigID
+			clear(params)
+			_ = json.Unmarshal(r.Params, &params) // what cannot be read is left blank
+		}
+		row.Text("trial_id", fmt.Sprintf("%.8s", r.TrialID))
+		row.Text("state", string(r.State))
+		row.Text("model", r.Model)
+		for _, axis := range t.Axes {
+			if axis.Name != "model" {
+				row.Value(axis.Name, parameterValue(params[axis.Name]))
+			}
+		}
+		row.Int64("seed", r.Seed)
+		row.OptionalFloat(string(t.Study.Metric.Name), r.Objective)
+		row.OptionalFloat("test_accuracy", r.TestAccuracy)
+		row.OptionalFloat("cpu_seconds", r.CPUSeconds)
+		row.OptionalText("error", r.Error)
+	}
+}

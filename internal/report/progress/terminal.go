@@ -1,0 +1,70 @@
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+)
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Steps returns a function that shows the steps of a trial: as a bar on a terminal, and elsewhere
+// as a line each. Calling done clears the bar.
+func Steps(w io.Writer, steps int) (report func(trial.Point) error, done func()) {
+	const width, clearLine = 20, "\r\x1b[K"
+	live := IsTerminal(w)
+	report = func(p trial.Point) error {
+		line := fmt.Sprintf("step %d/%d  %s  loss %.6g", p.Step, steps, p.Phase, *p.Loss)
+		if p.ValidationAccuracy != nil {
+			line += fmt.Sprintf("  validation %.4f", *p.ValidationAccuracy)
+		}
+		if live {
+			bar := strings.Repeat("=", width*p.Step/max(steps, p.Step))
+			fmt.Fprintf(w, "%s[%-*s] %s", clearLine, width, bar, line)
+		} else {
+			fmt.Fprintln(w, line)
+		}
+		return nil
+	}
+	return report, func() {
+		if live {
+			fmt.Fprint(w, clearLine)
+		}
+	}
+}
+
+// Download returns a function that shows the progress of downloads. It redraws one line on a
+// terminal, and elsewhere prints a line for each quarter.
+func Download(w io.Writer) func(file string, done, total int64) {
+	live := IsTerminal(w)
+	var last string
+	return func(file string, done, total int64) {
+		line := fmt.Sprintf("downloading %s: %d MiB", file, done/humanize.MiByte)
+		if total > 0 {
+			percent := 100 * done / total
+			if !live {
+				percent -= percent % 25
+			}
+			line = fmt.Sprintf("downloading %s: %3d%% of %s", file, percent, humanize.IBytes(uint64(total)))
+		}
+		if line == last {
+			return
+		}
+		last = line
+		if live && done < total {
+			fmt.Fprint(w, line, "\r")
+		} else {
+			fmt.Fprintln(w, line)
+		}
+	}
+}
