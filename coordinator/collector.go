@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -15,51 +15,77 @@ import (
 
 var errRejected = errors.New("the database rejects a report")
 
-// received is an outcome on its way to the database.
-type received struct {
-	store.Outcome
-	message []byte // as it came; nil for an outcome that the coordinator inferred
-	fault   error  // why it cannot be stored as it is
-}
-
 var endings = []trial.Ending{trial.Succeeded, trial.Failed, trial.TimedOut, trial.Lost, trial.Returned, trial.Stopped}
 
-// read decodes the reports in hand. The outcomes of lost workers follow them, so that a report
-// which did arrive comes first.
-func (s *session) read(ctx context.Context) []received {
-	batch := make([]received, 0, len(s.reports)+len(s.lost))
-	for _, delivery := range s.reports {
+// collector stores how attempts have ended.
+//
+// Invariant: no report blocks the others. One that cannot be stored is set aside and fails its
+// trial, whose next attempt would report the same.
+type collector struct {
+	leases   *leaseTable
+	studies  *studySet
+	objects  *objectCache
+	finished *recentCount
+	metrics  *metrics
+	log      *slog.Logger
+	now      clock
+
+	// What the next tick stores.
+	reports []queue.DeliveredReport
+	lost    []store.Outcome // of trials whose workers have gone silent
+}
+
+// outcome is the end of an attempt, on its way to the database.
+type outcome struct {
+	store.Outcome
+	message []byte // the report as it came; nil for a lost trial
+	invalid error  // why it cannot be stored as it is
+}
+
+// receive takes up to a batch of reports, without waiting for any.
+func (c *collector) receive(reports <-chan queue.DeliveredReport) {
+	for range min(len(reports), queue.ReportBatch) {
+		c.reports = append(c.reports, <-reports)
+	}
+}
+
+// decode returns the outcomes to store. Those of lost trials come last, so that a report which
+// did arrive wins.
+func (c *collector) decode(ctx context.Context) []outcome {
+	batch := make([]outcome, 0, len(c.reports)+len(c.lost))
+	for _, delivered := range c.reports {
 		var report queue.Report
-		fault := json.Unmarshal(delivery.Data(), &report)
-		if fault == nil && !slices.Contains(endings, report.Ending) {
-			fault = fmt.Errorf("unknown ending %q", report.Ending)
+		invalid := json.Unmarshal(delivered.Data(), &report)
+		if invalid == nil && !slices.Contains(endings, report.Ending) {
+			invalid = fmt.Errorf("unknown ending %q", report.Ending)
 		}
 		if report.Missing != "" {
-			s.stock.doubt(ctx, report.Missing)
+			c.objects.verify(ctx, report.Missing)
 		}
-		outcome := store.Outcome{Attempt: report.Attempt, Trial: report.Row, Hash: report.Hash, Ticket: report.Ticket}
-		batch = append(batch, received{outcome, delivery.Data(), fault})
+		stored := store.Outcome{Attempt: report.Attempt, Trial: report.Row, Hash: report.Hash, Ticket: report.Ticket}
+		batch = append(batch, outcome{stored, delivered.Data(), invalid})
 	}
-	for _, outcome := range s.lost {
-		batch = append(batch, received{Outcome: outcome})
+	for _, lost := range c.lost {
+		batch = append(batch, outcome{Outcome: lost})
 	}
 	return batch
 }
 
-// collect records outcomes. One with a fault is set aside and fails its trial, whose next attempt
-// would report the same. It changes nothing in memory when it fails with errRejected.
-func (s *session) collect(tx *store.Tx, batch []received) error {
+// record stores outcomes. It changes nothing in memory when it fails with errRejected, so the
+// session can go on with recordEach.
+func (c *collector) record(tx *store.Tx, batch []outcome) error {
 	outcomes := make([]store.Outcome, len(batch))
-	for i, r := range batch {
-		if outcomes[i] = r.Outcome; r.fault == nil {
+	for i, o := range batch {
+		outcomes[i] = o.Outcome
+		if o.invalid == nil {
 			continue
 		}
-		if err := tx.SetAside(r.message, r.fault.Error()); err != nil {
+		if err := tx.SetAside(o.message, o.invalid.Error()); err != nil {
 			return err
 		}
 		outcomes[i].Attempt = trial.Attempt{
-			Ending: trial.Failed, Worker: r.Worker, Started: time.Now(), Finished: time.Now(),
-			Error: fmt.Sprintf("its result cannot be stored, and is in the table rejected_reports: %v", r.fault),
+			Ending: trial.Failed, Worker: o.Worker, Started: c.now(), Finished: c.now(),
+			Error: fmt.Sprintf("its result cannot be stored, and is in the table rejected_reports: %v", o.invalid),
 		}
 	}
 	changes, err := tx.Finish(outcomes)
@@ -70,29 +96,29 @@ func (s *session) collect(tx *store.Tx, batch []received) error {
 		return err
 	}
 	for i, o := range outcomes {
-		s.roster.end(queue.Ref{Ticket: o.Ticket, Row: o.Trial, Hash: o.Hash}, o.Ending == trial.Succeeded)
-		s.account(o, batch[i].fault)
+		c.leases.end(queue.Ref{Ticket: o.Ticket, Row: o.Trial, Hash: o.Hash}, o.Ending == trial.Succeeded)
+		c.logAndCount(o, batch[i].invalid)
 	}
-	s.recent.add(time.Now(), len(outcomes))
 	for _, change := range changes {
-		if w := s.find(change.Study); w != nil && change.State == store.Pending {
-			w.pace.add(time.Now(), -change.Trials)
+		if s := c.studies.find(change.Study); s != nil && change.State == store.Pending {
+			s.rate.add(c.now(), -change.Trials)
 		}
 	}
 	if len(outcomes) > 0 {
-		s.unstall()
+		c.finished.add(c.now(), len(outcomes))
+		c.studies.unstall()
 	}
 	return nil
 }
 
-// collectSingly records a batch in which the database rejects something, and finds out what.
-func (s *session) collectSingly(ctx context.Context, batch []received) error {
+// recordEach stores each outcome in a transaction of its own, to find those that the database rejects.
+func (c *collector) recordEach(ctx context.Context, writer *store.Writer, batch []outcome) error {
 	for i := range batch {
-		one := func(tx *store.Tx) error { return s.collect(tx, batch[i:i+1]) }
-		err := s.writer.Update(ctx, one)
+		recordOne := func(tx *store.Tx) error { return c.record(tx, batch[i:i+1]) }
+		err := writer.Update(ctx, recordOne)
 		if errors.Is(err, errRejected) {
-			batch[i].fault = err
-			err = s.writer.Update(ctx, one)
+			batch[i].invalid = err
+			err = writer.Update(ctx, recordOne)
 		}
 		if err != nil {
 			return err
@@ -101,17 +127,33 @@ func (s *session) collectSingly(ctx context.Context, batch []received) error {
 	return nil
 }
 
-// account logs and counts an outcome.
-func (s *session) account(o store.Outcome, fault error) {
-	s.metrics.attempts.WithLabelValues(string(o.Ending)).Inc()
+// acknowledge removes the reports from the queue, once their outcomes are committed.
+func (c *collector) acknowledge() {
+	for _, report := range c.reports {
+		report.Ack()
+	}
+	c.reports, c.lost = c.reports[:0], nil
+}
+
+func (c *collector) logAndCount(o store.Outcome, invalid error) {
+	c.metrics.attempts.WithLabelValues(string(o.Ending)).Inc()
 	if o.Result.CPUSeconds > 0 {
-		s.metrics.cpuSeconds.Add(o.Result.CPUSeconds)
+		c.metrics.cpuSeconds.Add(o.Result.CPUSeconds)
 	}
 	switch {
-	case fault != nil:
-		s.metrics.rejected.Inc()
-		s.log.Error("set a report aside", "trial", o.Hash, "error", fault)
+	case invalid != nil:
+		c.metrics.rejected.Inc()
+		c.log.Error("set a report aside", "trial", o.Hash, "error", invalid)
 	case o.Ending == trial.Failed, o.Ending == trial.TimedOut, o.Ending == trial.Lost:
-		s.log.Warn("an attempt did not finish", "trial", o.Hash, "worker", o.Worker, "ending", o.Ending, "error", o.Error)
+		c.log.Warn("an attempt did not finish", "trial", o.Hash, "worker", o.Worker, "ending", o.Ending, "error", o.Error)
 	}
+}
+
+// stillRunning leaves out the trials that ended as soon as they started, to save a write.
+func stillRunning(started []store.Lease, batch []outcome) []store.Lease {
+	ended := make(map[int64]bool, len(batch))
+	for _, o := range batch {
+		ended[o.Ticket] = o.invalid == nil
+	}
+	return slices.DeleteFunc(slices.Clone(started), func(l store.Lease) bool { return ended[l.Ticket] })
 }

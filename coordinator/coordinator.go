@@ -5,15 +5,15 @@
 // reach it through the HTTP API, and errors name a field of [Config] by that command's flag.
 //
 // It keeps nothing that it cannot rebuild from the database, and has one answer to every fault:
-// drop what is in memory, and start again from there. Two loops do that. The outer one holds the
-// database's write lock for a term (leader.go). The inner one dispatches for as long as the
-// database and NATS both answer (session.go).
+// drop what is in memory, and start again from there. Two loops do that. The outer one competes for
+// the database's write lock (leader.go). While it has the lock, the inner one runs a session for
+// as long as the database and NATS both answer (session.go). A session calls the duties in turn:
+// each is a type in a file of its own, with its invariants above it.
 package coordinator
 
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -32,75 +32,30 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// DefaultLease is the default of Config.Lease.
-const DefaultLease = 30 * time.Second
-
-// Config configures a coordinator.
-type Config struct {
-	// DB is a Postgres address. Without it, results go to a SQLite file in Dir.
-	DB string
-	// Dir holds the SQLite file and the embedded NATS server's store. With both DB and NATS, it
-	// may be empty.
-	Dir string
-	// NoWAL keeps SQLite from using its write-ahead log, which is unsafe on a network file system.
-	// The common ones are recognised without it.
-	NoWAL bool
-
-	// NATS is the address of an external NATS server, or several separated by commas.
-	NATS string
-	// NATSOptions hold its credentials and TLS settings.
-	NATSOptions []nats.Option
-	// NATSReplicas is how many copies a NATS cluster keeps of the streams. 0 means three in a
-	// cluster of that size, and otherwise one.
-	NATSReplicas int
-	// NATSListen is the host and port of the server that is embedded when NATS is empty.
-	//
-	// With neither, the coordinator is private: its only workers are in this process (see
-	// [Coordinator.WorkerOptions]), and it fails rather than stand by for another.
-	NATSListen string
-
-	// Listen is the host and port of the HTTP API, or empty for none.
-	Listen string
-	// Token guards the HTTP API and the embedded NATS server. An address other than loopback needs one.
-	Token string
-	// TLS, if not nil, secures them both.
-	TLS *tls.Config
-
-	// Lease is how long a silent worker keeps a trial. 0 means [DefaultLease].
-	Lease time.Duration
-	// OnlyStudies, if not nil, names the only studies whose trials are dispatched.
-	OnlyStudies []string
-	// MaxDataSize and MaxTrialMemory bound what a study may ask for, in bytes. 0 means the default.
-	MaxDataSize, MaxTrialMemory int64
-
-	// Logger defaults to [slog.Default].
-	Logger *slog.Logger
-}
-
-func (c Config) private() bool { return c.NATS == "" && c.NATSListen == "" }
-
 // Coordinator is a running coordinator.
 type Coordinator struct {
 	config  Config
 	log     *slog.Logger
 	store   *store.Store
 	metrics *metrics
+	now     clock
 	handler http.Handler
 	address string // of the HTTP API
 
-	writer  atomic.Pointer[store.Writer] // during a term
+	writer  atomic.Pointer[store.Writer] // while it has the write lock
 	session atomic.Pointer[session]      // during a session
 	server  atomic.Pointer[queue.Server] // while NATS is embedded
 
-	led  chan struct{} // closed when the first term has begun
-	done chan struct{}
-	err  error // set before done is closed
+	leading chan struct{} // closed when it first has the write lock and NATS
+	done    chan struct{}
+	err     error // set before done is closed
 }
 
 // Start starts a coordinator, which runs until ctx ends. While another one has its database, or
 // the database or NATS is away, it waits.
 func Start(ctx context.Context, config Config) (*Coordinator, error) {
-	config.Lease, config.OnlyStudies = cmp.Or(config.Lease, DefaultLease), slices.Clone(config.OnlyStudies)
+	config.Lease = cmp.Or(config.Lease, DefaultLease)
+	config.OnlyStudies = slices.Clone(config.OnlyStudies)
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
@@ -109,13 +64,13 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 		return nil, err
 	}
 	c := &Coordinator{
-		config: config, log: cmp.Or(config.Logger, slog.Default()), store: s, metrics: newMetrics(s),
-		led: make(chan struct{}), done: make(chan struct{}),
+		config: config, log: cmp.Or(config.Logger, slog.Default()), store: s, metrics: newMetrics(s), now: time.Now,
+		leading: make(chan struct{}), done: make(chan struct{}),
 	}
 	limits := trial.Limits{DataSize: cmp.Or(config.MaxDataSize, trial.DefaultMaxDataSize), TrialMemory: config.MaxTrialMemory}
 	c.handler = api.NewHandler(api.Options{
 		Store:       s,
-		Controller:  &control.Service{Store: s, Limits: limits, Writer: c.writer.Load, Changed: c.changed},
+		Controller:  &control.Service{Store: s, Limits: limits, Writer: c.writer.Load, Changed: c.studiesChanged},
 		MaxDataSize: limits.DataSize, Metrics: c.metrics.handler(), Ready: c.ready, OnlyStudies: config.OnlyStudies, Logger: c.log,
 	})
 	c.handler = dashboard.Mount(ctx, c.handler, dashboard.Options{Store: s, ModelDir: retrain.CacheDir(), Logger: c.log})
@@ -125,15 +80,15 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 	}
 	go func() {
 		defer close(c.done)
-		leave := c.attend(ctx)
+		stopAnnouncing := c.announcePresence(ctx)
 		c.err = c.lead(ctx)
-		leave()
+		stopAnnouncing()
 		stopHTTP()
 		c.err = errors.Join(c.err, s.Close())
 	}()
 	if config.private() {
 		select {
-		case <-c.led:
+		case <-c.leading:
 		case <-c.done:
 			return nil, cmp.Or(c.err, ctx.Err())
 		}
@@ -142,7 +97,7 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 }
 
 // Wait returns when the coordinator has stopped: with nil after its context has ended, or with
-// the fault that waiting could not mend.
+// the fault that waiting could not cure.
 func (c *Coordinator) Wait() error {
 	<-c.done
 	return c.err
@@ -173,10 +128,10 @@ func (c *Coordinator) ready() error {
 	return nil
 }
 
-// changed tells the session, if there is one, that the studies have changed. The next session
+// studiesChanged tells the session, if there is one, that the studies have changed. The next session
 // reads them anyway.
-func (c *Coordinator) changed(ctx context.Context) {
+func (c *Coordinator) studiesChanged(ctx context.Context) {
 	if s := c.session.Load(); s != nil {
-		s.notify(ctx)
+		s.reloadStudies(ctx)
 	}
 }

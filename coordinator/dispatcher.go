@@ -3,208 +3,162 @@ package coordinator
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/queue"
-	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
-// lookahead is how many trials of a study that wait for an unsupervised phase are passed over in
-// search of one that can start.
+// lookahead is how many postponed trials of a study are skipped in search of one that can start.
 const lookahead = 4096
 
-// work is a study with trials left.
-type work struct {
-	store.Work
-	sharing map[solver.Kind]bool // the models whose trials have unsupervised phases in common
-	pace    pace
-	served  int // the session's count of jobs when it last got one
+// dispatcher chooses the trials that run next, and leases them. The queue is first in, first out,
+// so the dispatcher keeps it short, and applies priority and fair shares as it fills it.
+type dispatcher struct {
+	leases      *leaseTable
+	studies     *studySet
+	sampler     *sampler
+	pruner      *pruner
+	checkpoints *checkpoints
+	finished    *recentCount // of attempts that have ended
+	wake        wakeup
+	now         clock
 
-	sampler *sampler       // of an adaptive study, once it has been needed
-	pruner  *search.Pruner // likewise, of one with early termination
-
-	// stalled is set when it has no trial to give, until something happens that may change that.
-	stalled  bool
-	heldBack bool // some of its trials wait for others
+	turns int // given out so far
+	// searchPending is set when sampling or pruning ran out of time, so that the next tick goes on with it.
+	searchPending bool
 }
 
-func (s *session) find(id int64) *work {
-	if i := slices.IndexFunc(s.studies, func(w *work) bool { return w.ID == id }); i >= 0 {
-		return s.studies[i]
-	}
-	return nil
-}
-
-// readStudies takes in a change to the studies, which may also have ended leases.
-func (s *session) readStudies(tx *store.Tx) error {
-	all, err := tx.Work()
-	if err != nil {
-		return err
-	}
-	var studies []*work
-	for _, stored := range all {
-		if s.config.OnlyStudies != nil && !slices.Contains(s.config.OnlyStudies, stored.Study.Name) {
-			continue
-		}
-		w := &work{Work: stored, sharing: sharingModels(stored.Study)}
-		if old := s.find(stored.ID); old != nil && !stored.Paused {
-			w.pace, w.served = old.pace, old.served
-		}
-		if old := s.find(stored.ID); old != nil && old.Submitted.Equal(stored.Submitted) {
-			w.pruner = old.pruner
-		}
-		studies = append(studies, w)
-	}
-	s.studies = studies
-
-	held, err := tx.Leases()
-	if err != nil {
-		return err
-	}
-	stands := make(map[int64]bool, len(held))
-	for _, l := range held {
-		stands[l.Ticket] = true
-	}
-	s.roster.withdraw(func(l *lease) bool { return !stands[l.Ticket] })
-	return nil
-}
-
-// retire forgets the studies that have finished.
-func (s *session) retire(tx *store.Tx) error {
-	left, err := tx.Unfinished()
-	if err == nil {
-		s.studies = slices.DeleteFunc(s.studies, func(w *work) bool { return !slices.Contains(left, w.ID) })
-	}
-	return err
-}
-
-func (s *session) unstall() {
-	for _, w := range s.studies {
-		w.stalled = false
-	}
-}
-
-// room returns how many more jobs belong in the queue. Each slot has one to run and one waiting.
-// Quick trials need more: as many again as finish while a few ticks go by.
-func (s *session) room() int {
-	slots, leases := s.roster.load()
-	if slots == 0 || !s.dispatching {
+// jobsWanted returns how many more jobs belong in the queue. Each slot has one to run and one
+// waiting. Quick trials need more: as many again as finish while a few ticks go by.
+func (d *dispatcher) jobsWanted() int {
+	slots, leases := d.leases.size()
+	if slots == 0 {
 		return 0
 	}
-	return 2*slots + min(s.recent.count(time.Now()), queue.ReportBatch) - leases
+	return 2*slots + min(d.finished.count(d.now()), queue.ReportBatch) - leases
 }
 
-func (s *session) ready(w *work) bool { return !w.Paused && !w.stalled && !s.outranked(w) }
-
-// hungry reports whether dispatch may have something to do.
-func (s *session) hungry() bool {
-	return slices.ContainsFunc(s.studies, s.ready) && s.room() > 0
+// eligible reports whether a study may have a turn. It may not while an adaptive study of higher
+// priority has more to propose: that one leaves the queue empty, and a job put there would take
+// the next free slot from it.
+func (d *dispatcher) eligible(s *activeStudy) bool {
+	outranks := func(other *activeStudy) bool {
+		return other.Unproposed > 0 && !other.Paused && other.Study.Priority > s.Study.Priority
+	}
+	return !s.Paused && !s.stalled && !slices.ContainsFunc(d.studies.all, outranks)
 }
 
-// dispatch fills the room in the queue, and returns the jobs to publish once tx is committed.
-func (s *session) dispatch(tx *store.Tx) ([]queue.Job, error) {
+func (d *dispatcher) canDispatch() bool {
+	return slices.ContainsFunc(d.studies.all, d.eligible) && d.jobsWanted() > 0
+}
+
+// dispatch leases trials, and returns their jobs, which are to be published once tx is committed.
+func (d *dispatcher) dispatch(tx *store.Tx) ([]queue.Job, error) {
 	var jobs []queue.Job
-	for room := s.room(); room > len(jobs); {
-		turns := s.deal(room - len(jobs))
+	for wanted := d.jobsWanted(); len(jobs) < wanted; {
+		turns := d.assignTurns(wanted - len(jobs))
 		if len(turns) == 0 {
 			break
 		}
-		wanted := map[*work]int{}
-		for _, w := range turns {
-			wanted[w]++
+		counts := map[*activeStudy]int{}
+		for _, s := range turns {
+			counts[s]++
 		}
-		taken := map[*work][]queue.Job{}
-		for _, w := range turns {
-			if _, asked := taken[w]; !asked {
+		// A study leases all its trials at its first turn, and queues one at each.
+		leased := map[*activeStudy][]queue.Job{}
+		for _, s := range turns {
+			own, asked := leased[s]
+			if !asked {
 				var err error
-				if taken[w], err = s.take(tx, w, wanted[w]); err != nil {
+				if own, err = d.leaseTrials(tx, s, counts[s]); err != nil {
 					return nil, err
 				}
 			}
-			if len(taken[w]) > 0 {
-				jobs, taken[w] = append(jobs, taken[w][0]), taken[w][1:]
+			if len(own) > 0 {
+				jobs = append(jobs, own[0])
+				own = own[1:]
 			}
+			leased[s] = own
 		}
 	}
-	s.roster.setBusy(slices.ContainsFunc(s.studies, func(w *work) bool { return w.heldBack && !w.Paused }))
+	d.leases.setJobsToCome(slices.ContainsFunc(d.studies.all, func(s *activeStudy) bool { return s.postponed && !s.Paused }))
 	return jobs, nil
 }
 
-// deal gives out n turns among the ready studies of the highest priority. Each goes to the one
-// with the fewest leases, and among those to the one that has waited longest.
-func (s *session) deal(n int) []*work {
-	type hand struct {
-		*work
+// assignTurns gives out n turns among the eligible studies of the highest priority. Each goes to
+// the one with the fewest leases, and among those to the one that has waited longest.
+func (d *dispatcher) assignTurns(n int) []*activeStudy {
+	type contender struct {
+		*activeStudy
 		leases int
 	}
-	var hands []hand
-	for _, w := range s.studies {
-		if !s.ready(w) || len(hands) > 0 && w.Study.Priority < hands[0].Study.Priority {
+	var contenders []*contender
+	for _, s := range d.studies.all {
+		if !d.eligible(s) || len(contenders) > 0 && s.Study.Priority < contenders[0].Study.Priority {
 			continue
 		}
-		if len(hands) > 0 && w.Study.Priority > hands[0].Study.Priority {
-			hands = hands[:0]
+		if len(contenders) > 0 && s.Study.Priority > contenders[0].Study.Priority {
+			contenders = nil
 		}
-		hands = append(hands, hand{w, s.roster.share(w.ID)})
+		contenders = append(contenders, &contender{s, d.leases.countOf(s.ID)})
 	}
-	var turns []*work
-	for len(hands) > 0 && len(turns) < n {
-		next := &hands[0]
-		for i, h := range hands {
-			if cmp.Or(cmp.Compare(h.leases, next.leases), cmp.Compare(h.served, next.served)) < 0 {
-				next = &hands[i]
-			}
-		}
-		s.served++
-		next.leases, next.served = next.leases+1, s.served
-		turns = append(turns, next.work)
+	var turns []*activeStudy
+	for len(contenders) > 0 && len(turns) < n {
+		next := slices.MinFunc(contenders, func(a, b *contender) int {
+			return cmp.Or(cmp.Compare(a.leases, b.leases), cmp.Compare(a.lastTurn, b.lastTurn))
+		})
+		d.turns++
+		next.leases++
+		next.lastTurn = d.turns
+		turns = append(turns, next.activeStudy)
 	}
 	return turns
 }
 
-// take leases up to n trials of a study. With fewer, the study is stalled.
-func (s *session) take(tx *store.Tx, w *work, n int) ([]queue.Job, error) {
-	// A job takes its data from w and its hash from the database, so the two must agree. A study
+// leaseTrials leases up to n trials of a study. With fewer, the study is stalled.
+func (d *dispatcher) leaseTrials(tx *store.Tx, s *activeStudy, n int) ([]queue.Job, error) {
+	// A job takes its data from s and its hash from the database, so the two must agree. A study
 	// that has been submitted again is about to be read again.
-	if current, err := tx.Current(w.Work); err != nil || !current {
-		w.stalled = true
+	if current, err := tx.Current(s.Work); err != nil || !current {
+		s.stalled = true
 		return nil, err
 	}
-	var jobs []queue.Job
-	proposed, err := s.propose(tx, w)
+	proposedAll, err := d.sampler.propose(tx, s)
 	if err != nil {
 		return nil, err
 	}
-	screen := s.newScreen(w)
-	w.heldBack = w.Unproposed > 0
-	for skip, page := 0, n; len(jobs) < n && skip < lookahead && !screen.spent(); page = max(n, 64, skip) {
-		candidates, err := tx.Candidates(w.ID, skip, page)
+	filter := d.pruner.newFilter(s)
+	s.postponed = s.Unproposed > 0
+	var jobs []queue.Job
+	done := func() bool { return len(jobs) == n || filter.exhausted() }
+	for skip, page := 0, n; !done() && skip < lookahead; page = max(n, 64, skip) {
+		candidates, err := tx.Candidates(s.ID, skip, page)
 		if err != nil {
 			return nil, err
 		}
 		var leases []store.Lease
 		for _, c := range candidates {
-			if len(jobs) == n || screen.spent() {
+			if done() {
 				break
 			}
-			admission, err := screen.check(tx, c)
+			decision, err := filter.check(tx, c)
 			if err != nil {
 				return nil, err
 			}
-			if admission == drop {
+			if decision == drop {
 				continue
 			}
 			l := store.NewLease(c.Trial)
-			job := newJob(w, c, l.Ticket)
-			if admission == holdBack || !s.phases.arrange(w, &job, s.roster.holds) {
-				skip, w.heldBack = skip+1, true
+			job := newJob(s, c, l.Ticket)
+			if decision == postpone || !d.checkpoints.assign(s, &job) {
+				skip++
+				s.postponed = true
 				continue
 			}
-			setRungs(w.Study, &job)
-			s.roster.add(&lease{Lease: l, hash: c.Hash, study: w.ID})
-			jobs, leases = append(jobs, job), append(leases, l)
+			setRungs(s.Study, &job)
+			d.leases.add(l, c.Hash, s.ID)
+			jobs = append(jobs, job)
+			leases = append(leases, l)
 		}
 		if err := tx.Enqueue(leases); err != nil {
 			return nil, err
@@ -213,21 +167,21 @@ func (s *session) take(tx *store.Tx, w *work, n int) ([]queue.Job, error) {
 			break
 		}
 	}
-	if !proposed || screen.spent() {
-		s.yielded = true
-		s.rouse()
+	if !proposedAll || filter.exhausted() {
+		d.searchPending = true
+		d.wake.signal()
 	}
-	if w.stalled = len(jobs) < n; len(jobs) > 0 {
-		w.pace.begin(time.Now())
+	s.stalled = len(jobs) < n
+	if len(jobs) > 0 {
+		s.rate.start(d.now())
 	}
 	return jobs, nil
 }
 
-func newJob(w *work, c store.Candidate, ticket int64) queue.Job {
-	s := w.Study
+func newJob(s *activeStudy, c store.Candidate, ticket int64) queue.Job {
 	return queue.Job{
 		Ref:   queue.Ref{Ticket: ticket, Row: c.Trial, Hash: c.Hash},
-		Study: w.ID, Trial: s.Trial(c.Config, c.Seed), Timeout: c.Timeout, Curves: s.Curves,
+		Study: s.ID, Trial: s.Study.Trial(c.Config, c.Seed), Timeout: c.Timeout, Curves: s.Study.Curves,
 		Alone: c.Losses >= store.MaxLosses-1,
 	}
 }

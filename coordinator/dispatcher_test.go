@@ -28,3 +28,14 @@ func TestAJobNeverMixesTwoSubmissions(t *testing.T) {
 		}
 	}
 }
+
+func TestStudiesOfEqualPriorityTakeTurns(t *testing.T) {
+	s := newStepper(t, 3, tinyStudy("a", "mu: [1, 2, 3]"), tinyStudy("b", "mu: [4, 5]"), tinyStudy("low", "mu: [6, 7]", "priority: -1"))
+	var names []string
+	for _, job := range s.next(6) {
+		names = append(names, s.studies.find(job.Study).Study.Name)
+	}
+	if got, want := strings.Join(names, " "), "a b a b a low"; got != want {
+		t.Errorf("the order is %s, want %s", got, want)
+	}
+}

@@ -19,60 +19,67 @@ import (
 
 const (
 	retryDelay = 250 * time.Millisecond
-	// lockPatience is how long a private coordinator waits for a command that writes the database.
-	lockPatience = 3 * time.Second
+	// lockWait is how long a private coordinator waits for a command that writes the database.
+	lockWait = 3 * time.Second
+	// stopTimeout bounds the last writes of a coordinator that is stopping.
+	stopTimeout = 10 * time.Second
 )
 
-// leader is the state that lasts from one term to the next.
+// leader competes for the database's write lock, and runs sessions while it has it.
+//
+// Invariants:
+//   - Only the holder of the lock runs a session, and losing the lock cancels the session at once.
+//   - Only the process that has locked Config.Dir runs the embedded NATS server there.
 type leader struct {
 	*Coordinator
-	conn      *queue.Conn
-	begun     sync.Once
-	recovered bool   // a session has taken over from the last process
-	complaint string // the last one, which is not logged twice running
+	conn        *queue.Conn
+	firstLead   sync.Once
+	tookOver    bool   // a session has taken over from the last process
+	lastProblem string // so that it is not logged twice running
 }
 
 // lead competes for the database until ctx ends, and dispatches whenever it has it.
 func (c *Coordinator) lead(ctx context.Context) error {
 	l := &leader{Coordinator: c}
-	leave, err := l.enterHome(ctx)
+	unlock, err := l.lockDir(ctx)
 	if err != nil {
 		return err
 	}
-	defer leave()
-	defer l.hangUp()
+	defer unlock()
+	defer l.disconnect()
 
-	for start, first := time.Now(), true; ctx.Err() == nil; netwatch.Sleep(ctx, retryDelay) {
+	start := c.now()
+	for first := true; ctx.Err() == nil; netwatch.Sleep(ctx, retryDelay) {
 		w, err := c.store.Lock(ctx)
 		switch {
 		case err == nil:
 			first = false
-			if err := l.term(ctx, w); err != nil {
+			if err := l.runSessions(ctx, w); err != nil {
 				return err
 			}
 		case ctx.Err() != nil:
 		case errors.Is(err, store.ErrLocked) && first && c.config.private():
-			if time.Since(start) > lockPatience {
+			if c.now.since(start) > lockWait {
 				return usererr.Errorf("a coordinator is at work on %s; give it the study with submit --server", c.store)
 			}
 		case errors.Is(err, store.ErrLocked):
 			if !c.config.private() {
-				l.hangUp() // so that workers do not wait at an embedded server that has no jobs
+				l.disconnect() // so that workers do not wait at an embedded server that has no jobs
 			}
-			l.complain("standing by: another coordinator has the database", nil)
+			l.logProblem("standing by: another coordinator has the database", nil)
 		case first && (c.config.private() || usererr.Is(err)):
 			return err
 		default:
-			l.complain("waiting for the database", err)
+			l.logProblem("waiting for the database", err)
 		}
 	}
 	return nil
 }
 
-// attend lets workers know that a coordinator is there, also while it cannot dispatch, so that
-// they do not take an outage for the end of the work. It has a connection of its own, which lasts
-// through terms and standing by.
-func (c *Coordinator) attend(ctx context.Context) (leave func()) {
+// announcePresence lets workers know that a coordinator is there, also while it cannot dispatch, so
+// that they do not take an outage for the end of the work. It has a connection of its own, which
+// stays open while the coordinator stands by.
+func (c *Coordinator) announcePresence(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var done sync.WaitGroup
 	if c.config.NATS != "" {
@@ -83,7 +90,7 @@ func (c *Coordinator) attend(ctx context.Context) (leave func()) {
 				return
 			}
 			defer conn.Close()
-			if conn.Attend() == nil {
+			if conn.AnnouncePresence() == nil {
 				<-ctx.Done()
 			}
 		})
@@ -94,8 +101,8 @@ func (c *Coordinator) attend(ctx context.Context) (leave func()) {
 	}
 }
 
-// enterHome locks Config.Dir, if the coordinator keeps anything there, and serves its socket.
-func (l *leader) enterHome(ctx context.Context) (leave func(), err error) {
+// lockDir locks Config.Dir, if the coordinator keeps anything there, and serves its socket.
+func (l *leader) lockDir(ctx context.Context) (unlock func(), err error) {
 	if l.config.DB != "" && l.config.NATS != "" {
 		return func() {}, nil
 	}
@@ -103,39 +110,40 @@ func (l *leader) enterHome(ctx context.Context) (leave func(), err error) {
 	if l.config.private() {
 		purpose = strings.TrimSpace("sparsesweep run " + strings.Join(l.config.OnlyStudies, ", "))
 	}
-	h, err := statedir.Lock(l.config.Dir, purpose)
-	for errors.Is(err, statedir.ErrTaken) && !l.config.private() {
-		l.complain("standing by: "+statedir.Holder(l.config.Dir)+" has the folder", nil)
-		if netwatch.Sleep(ctx, retryDelay); ctx.Err() != nil {
+	dir, err := statedir.Lock(l.config.Dir, purpose)
+	for errors.Is(err, statedir.ErrLocked) && !l.config.private() {
+		l.logProblem("standing by: "+statedir.Holder(l.config.Dir)+" has the folder", nil)
+		netwatch.Sleep(ctx, retryDelay)
+		if ctx.Err() != nil {
 			return func() {}, nil
 		}
-		h, err = statedir.Lock(l.config.Dir, purpose)
+		dir, err = statedir.Lock(l.config.Dir, purpose)
 	}
 	if err != nil {
 		return nil, err
 	}
 	stop := func() {}
-	if listener, err := h.Listen(); err != nil {
+	if listener, err := dir.Listen(); err != nil {
 		l.log.Warn("other commands cannot change studies through --dir", "error", err)
 	} else {
 		stop = l.serve(listener, l.handler)
 	}
 	return func() {
 		stop()
-		if err := h.Close(); err != nil {
+		if err := dir.Close(); err != nil {
 			l.log.Warn("could not tidy --dir", "error", err)
 		}
 	}, nil
 }
 
-// term runs sessions until the write lock is lost or ctx ends. Its error is fatal.
-func (l *leader) term(ctx context.Context, w *store.Writer) error {
+// runSessions runs sessions until the write lock is lost or ctx ends. Its error is fatal.
+func (l *leader) runSessions(ctx context.Context, w *store.Writer) error {
 	defer w.Close()
 	l.writer.Store(w)
 	defer l.writer.Store(nil)
-	l.metrics.terms.Inc()
+	l.metrics.elections.Inc()
 	l.log.Info("leading", "database", l.store.String())
-	l.complaint = ""
+	l.lastProblem = ""
 
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -147,21 +155,56 @@ func (l *leader) term(ctx context.Context, w *store.Writer) error {
 			}
 			return err
 		}
-		l.begun.Do(func() { close(l.led) })
-		if err := context.Cause(l.conn.Alive()); err != nil {
+		l.firstLead.Do(func() { close(l.leading) })
+		if err := context.Cause(l.conn.UntilClosed()); err != nil {
 			return err
 		}
 		if !l.conn.Connected() {
 			continue
 		}
 		if err := l.runSession(ctx, w); err != nil && held.Err() == nil {
-			l.complain("dispatching will start again", err)
+			l.logProblem("dispatching will start again", err)
 		}
 	}
 	if ctx.Err() == nil {
-		l.complain("no longer leading", context.Cause(held))
+		l.logProblem("no longer leading", context.Cause(held))
 	}
 	return nil
+}
+
+// runSession runs one session, until it fails or stopping ends.
+func (l *leader) runSession(stopping context.Context, w *store.Writer) error {
+	// A stop lets the tick under way finish. The loss of the lock or of NATS does not.
+	ctx, cancel := context.WithCancelCause(w.Held())
+	defer cancel(nil)
+	connected := l.conn.UntilDisconnected()
+	defer context.AfterFunc(connected, func() { cancel(context.Cause(connected)) })()
+	defer context.AfterFunc(stopping, func() { time.AfterFunc(stopTimeout, func() { cancel(nil) }) })()
+
+	options := queue.StreamOptions{Lease: l.config.Lease, Replicas: l.config.NATSReplicas, Embedded: l.config.NATS == ""}
+	q, err := queue.NewCoordinatorClient(ctx, l.conn, options)
+	if err != nil {
+		return err
+	}
+	defer q.Close()
+	s := l.newSession(w, q)
+	defer close(s.ended)
+	if err := s.takeOver(ctx, l.config.private() && !l.tookOver); err != nil {
+		return err
+	}
+	l.tookOver = true
+	l.session.Store(s)
+	defer l.session.Store(nil)
+	l.metrics.dispatching.Set(1)
+	defer l.metrics.dispatching.Set(0)
+	if l.lastProblem != "" {
+		l.log.Info("dispatching")
+		l.lastProblem = ""
+	}
+	if err := s.run(ctx, stopping); err != nil {
+		return errors.Join(context.Cause(ctx), err)
+	}
+	return s.stop(ctx, l.config.private())
 }
 
 // connect reaches NATS, and starts it first if it is embedded.
@@ -185,13 +228,14 @@ func (l *leader) connect(ctx context.Context) (err error) {
 		}
 		options = l.WorkerOptions()
 	}
-	if l.conn, err = queue.Dial(ctx, l.config.NATS, options, l.log); err != nil || l.config.NATS != "" {
+	l.conn, err = queue.Dial(ctx, l.config.NATS, options, l.log)
+	if err != nil || l.config.NATS != "" {
 		return err
 	}
-	return l.conn.Attend() // an embedded server is there for no longer than this connection
+	return l.conn.AnnouncePresence() // an embedded server is there for no longer than this connection
 }
 
-func (l *leader) hangUp() {
+func (l *leader) disconnect() {
 	if l.conn != nil {
 		l.conn.Close()
 		l.conn = nil
@@ -201,11 +245,11 @@ func (l *leader) hangUp() {
 	}
 }
 
-// complain logs a trouble, unless it is the last one still going on. One with a cause stops all
-// progress, so it is an error.
-func (l *leader) complain(message string, err error) {
-	if text := fmt.Sprint(message, err); text != l.complaint {
-		l.complaint = text
+// logProblem logs a problem, unless it is the same as the last. One with a cause stops all
+// progress, so it is logged as an error.
+func (l *leader) logProblem(message string, err error) {
+	if text := fmt.Sprint(message, err); text != l.lastProblem {
+		l.lastProblem = text
 		if err == nil {
 			l.log.Info(message)
 		} else {

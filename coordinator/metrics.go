@@ -14,11 +14,11 @@ import (
 )
 
 type metrics struct {
-	registry                    *prometheus.Registry
-	attempts                    *prometheus.CounterVec
-	cpuSeconds, rejected, terms prometheus.Counter
-	dispatching                 prometheus.Gauge
-	commits                     prometheus.Histogram
+	registry                        *prometheus.Registry
+	attempts                        *prometheus.CounterVec
+	cpuSeconds, rejected, elections prometheus.Counter
+	dispatching                     prometheus.Gauge
+	commits                         prometheus.Histogram
 }
 
 func newMetrics(s *store.Store) *metrics {
@@ -35,7 +35,7 @@ func newMetrics(s *store.Store) *metrics {
 		}, []string{"ending"}),
 		cpuSeconds: counter("sparsesweep_trial_cpu_seconds_total", "CPU time that workers have reported."),
 		rejected:   counter("sparsesweep_rejected_reports_total", "Reports that could not be stored, and were set aside."),
-		terms:      counter("sparsesweep_terms_total", "Times that this coordinator has taken the database's write lock."),
+		elections:  counter("sparsesweep_terms_total", "Times that this coordinator has taken the database's write lock."),
 		dispatching: add.NewGauge(prometheus.GaugeOpts{
 			Name: "sparsesweep_dispatching", Help: "1 while this coordinator leads and reaches NATS.",
 		}),

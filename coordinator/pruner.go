@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"slices"
-	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/search"
@@ -10,157 +9,149 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
-// question is a trial that waits at a rung. A tick decides it, and answers after its commit. A
-// worker that gets no answer goes on, so a question that is dropped costs only time.
-type question struct {
+// maxPrunedPerTick bounds the time that a tick spends on pruning one study's waiting trials.
+const maxPrunedPerTick = 64
+
+// pruner applies early termination: to running trials at their rungs, and to waiting ones whose
+// fate is known already.
+//
+// Invariant: a trial runs on while any study wants it. Several studies may share a trial, and each
+// decides for itself.
+type pruner struct {
+	leases      *leaseTable
+	studies     *studySet
+	checkpoints *checkpoints
+	now         clock
+}
+
+// rungRequest is a worker's question whether to go on with a trial. A worker that gets no reply
+// goes on, so a request that is dropped costs only time.
+type rungRequest struct {
 	queue.Rung
-	trial  int64
-	hash   string
-	answer func(run bool)
-	run    bool
+	trial int64
+	hash  string
+	reply func(run bool)
+	run   bool // the decision
 }
 
-// Rung keeps a worker's question for the next tick.
-func (r *roster) Rung(rung queue.Rung, answer func(run bool)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	l := r.tickets[rung.Ticket]
-	if l == nil {
-		answer(false)
-		return
-	}
-	r.questions = append(r.questions, &question{Rung: rung, trial: l.Trial, hash: l.hash, answer: answer})
-	r.rouse()
-}
-
-// questions returns those that have come since the last call. They wait while a new session has
-// yet to read the studies.
-func (s *session) questions() (questions []*question) {
-	s.roster.mu.Lock()
-	defer s.roster.mu.Unlock()
-	if s.dispatching {
-		questions, s.roster.questions = s.roster.questions, nil
-	}
-	return questions
-}
-
-// judge decides questions. Each study that waits for a trial has its own say, and the trial runs
-// on while any of them wants it.
-func (s *session) judge(tx *store.Tx, questions []*question) error {
-	for _, q := range questions {
-		interests, err := tx.Interests(q.trial, q.hash)
+// decide sets the decision of each request.
+func (p *pruner) decide(tx *store.Tx, requests []*rungRequest) error {
+	for _, r := range requests {
+		interests, err := tx.Interests(r.trial, r.hash)
 		if err != nil {
 			return err
 		}
 		for _, interest := range interests {
-			pruned, err := s.judgeFor(tx, interest, q)
+			pruned, err := p.decideForStudy(tx, interest, r)
 			if err != nil {
 				return err
 			}
-			q.run = q.run || !pruned
+			r.run = r.run || !pruned
 		}
 	}
 	return nil
 }
 
-func (s *session) judgeFor(tx *store.Tx, interest store.Interest, q *question) (pruned bool, err error) {
-	w := s.find(interest.Study)
-	if w == nil || w.Study.Metric.Name != q.Metric || !slices.Contains(search.Rungs(w.Study, interest.Config, interest.Seed), q.Step) {
+func (p *pruner) decideForStudy(tx *store.Tx, interest store.Interest, r *rungRequest) (pruned bool, err error) {
+	s := p.studies.find(interest.Study)
+	if s == nil || s.Study.Metric.Name != r.Metric || !slices.Contains(search.Rungs(s.Study, interest.Config, interest.Seed), r.Step) {
 		return false, nil
 	}
-	if err := w.loadPruner(tx); err != nil {
+	if err := s.loadPruner(tx); err != nil {
 		return false, err
 	}
-	mark := search.NewMark(interest.Config, q.Step, q.Score)
-	if err := tx.AddMark(w.Work, mark); err != nil || w.pruner.Judge(mark) {
+	mark := search.NewMark(interest.Config, r.Step, r.Score)
+	if err := tx.AddMark(s.Work, mark); err != nil {
 		return false, err
 	}
-	return s.prune(tx, w, interest.Config, q.trial)
+	if s.pruner.Judge(mark) {
+		return false, nil
+	}
+	return p.prune(tx, s, interest.Config, r.trial)
 }
 
-func (s *session) prune(tx *store.Tx, w *work, config study.Config, asking int64) (pruned bool, err error) {
-	p, err := tx.Prune(w.Work, config, asking)
-	if len(p.Revoked) > 0 {
-		s.roster.withdraw(func(l *lease) bool { return slices.Contains(p.Revoked, l.Ticket) })
+// prune prunes a configuration's trials in one study. The trial at the rung, if any, is asking.
+func (p *pruner) prune(tx *store.Tx, s *activeStudy, config study.Config, asking int64) (pruned bool, err error) {
+	result, err := tx.Prune(s.Work, config, asking)
+	if len(result.Revoked) > 0 {
+		p.leases.removeIf(func(l *lease) bool { return slices.Contains(result.Revoked, l.Ticket) })
 	}
-	w.pace.add(time.Now(), p.Trials)
-	w.stalled = false
-	return p.Trials > 0, err
+	s.rate.add(p.now(), result.Trials)
+	s.stalled = false
+	return result.Trials > 0, err
 }
 
 // loadPruner reads the scores that a study with early termination has had at its rungs, once.
-func (w *work) loadPruner(tx *store.Tx) error {
-	if w.pruner != nil || w.Study.EarlyTerminate == nil {
+func (s *activeStudy) loadPruner(tx *store.Tx) error {
+	if s.pruner != nil || s.Study.EarlyTerminate == nil {
 		return nil
 	}
-	marks, err := tx.Marks(w.Work)
+	marks, err := tx.Marks(s.Work)
 	if err == nil {
-		w.pruner = search.NewPruner(w.Study, marks)
+		s.pruner = search.NewPruner(s.Study, marks)
 	}
 	return err
 }
 
-// screen looks over one study's candidates, in their order, before they are dispatched.
-type screen struct {
-	*session
-	work   *work
-	ahead  map[string]bool // the IDs of the trials that are under way or earlier in line
+// candidateFilter checks one study's waiting trials, in their order, before they are dispatched.
+type candidateFilter struct {
+	pruner *pruner
+	study  *activeStudy
+	ahead  map[string]bool // the IDs of the trials that are under way, or were checked earlier
 	pruned map[study.Config]bool
 }
 
-type admission int
+type decision int
 
 const (
-	admit    admission = iota
-	holdBack           // until the first seed of its configuration has ended, which may well prune it
-	drop               // it has been pruned
+	admit    decision = iota
+	postpone          // until the first seed of its configuration has ended, which may well prune it
+	drop              // it has been pruned
 )
 
-func (s *session) newScreen(w *work) *screen {
-	sc := &screen{session: s, work: w, ahead: map[string]bool{}, pruned: map[study.Config]bool{}}
-	if w.Study.EarlyTerminate != nil && len(w.Study.Seeds) > 1 {
-		s.roster.mu.Lock()
-		defer s.roster.mu.Unlock()
-		for _, l := range s.roster.tickets {
-			sc.ahead[l.hash] = true
-		}
+func (p *pruner) newFilter(s *activeStudy) *candidateFilter {
+	f := &candidateFilter{pruner: p, study: s, ahead: map[string]bool{}, pruned: map[study.Config]bool{}}
+	if s.Study.EarlyTerminate != nil && len(s.Study.Seeds) > 1 {
+		f.ahead = p.leases.hashes()
 	}
-	return sc
+	return f
 }
 
-// spent reports whether it has pruned as much as one tick has time for.
-func (sc *screen) spent() bool { return len(sc.pruned) >= 64 }
+func (f *candidateFilter) exhausted() bool { return len(f.pruned) >= maxPrunedPerTick }
 
 // check prunes a trial, without starting it, if it would only repeat the steps of one that was
 // pruned: those that differ in their epochs alone score the same until then.
-func (sc *screen) check(tx *store.Tx, c store.Candidate) (admission, error) {
-	w := sc.work
-	scout := w.Study.Trial(c.Config, w.Study.Seeds[0])
+func (f *candidateFilter) check(tx *store.Tx, c store.Candidate) (decision, error) {
+	s := f.study
+	first := s.Study.Trial(c.Config, s.Study.Seeds[0])
 	switch {
-	case len(search.Rungs(w.Study, c.Config, scout.Seed)) == 0:
+	case len(search.Rungs(s.Study, c.Config, first.Seed)) == 0:
 		return admit, nil
-	case sc.pruned[c.Config]:
+	case f.pruned[c.Config]:
 		return drop, nil
-	case c.Seed != scout.Seed && sc.ahead[scout.ID()]:
-		return holdBack, nil
-	case c.Seed != scout.Seed:
+	case c.Seed != first.Seed && f.ahead[first.ID()]:
+		return postpone, nil
+	case c.Seed != first.Seed:
 		return admit, nil
 	}
-	sc.ahead[c.Hash] = true
-	if err := w.loadPruner(tx); err != nil || !w.pruner.Doomed(c.Config) || sc.phases.ready(scout) {
+	f.ahead[c.Hash] = true
+	if err := s.loadPruner(tx); err != nil {
 		return admit, err
 	}
-	pruned, err := sc.prune(tx, w, c.Config, 0)
+	if !s.pruner.Doomed(c.Config) || f.pruner.checkpoints.canResume(first) {
+		return admit, nil
+	}
+	pruned, err := f.pruner.prune(tx, s, c.Config, 0)
 	if !pruned {
 		return admit, err
 	}
-	sc.pruned[c.Config] = true
+	f.pruned[c.Config] = true
 	return drop, err
 }
 
-// setRungs tells a job where to ask whether to go on. One that resumes a shared phase is not
-// judged within it: there is nothing left to save, and a score by its own classifier would mean
-// training the phase again. Curves have those scores anyway.
+// setRungs tells a job where to ask whether to go on. One that resumes from a checkpoint is not
+// judged before it: there is nothing left to save, and a score by its own classifier would mean
+// training those steps again. Curves have those scores anyway.
 func setRungs(s *study.Study, job *queue.Job) {
 	job.Rungs = search.Rungs(s, job.Trial.Config, job.Trial.Seed)
 	if job.Resume != "" && !job.Curves {

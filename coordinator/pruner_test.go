@@ -12,7 +12,7 @@ import (
 
 const halving = "early_terminate: {type: hyperband, min_iter: 3, eta: 3}"
 
-func TestTheFirstSeedScoutsForTheOthers(t *testing.T) {
+func TestLaterSeedsWaitForTheFirst(t *testing.T) {
 	s := newStepper(t, 8, tinyStudy("a", "model: [logistic, tdsc], mu: [1, 2, 3]", halving, "seeds: [7, 8]"))
 	jobs := s.next(5) // the baseline does not wait
 	if jobs[0].Rungs != nil || jobs[4].Trial.Config.Model != "logistic" {
@@ -52,7 +52,7 @@ func TestATrialRunsOnWhileAnyStudyWantsIt(t *testing.T) {
 	s.states("other-metric", "queued queued")
 }
 
-func TestPruningWithSharedPhases(t *testing.T) {
+func TestPruningWithSharedCheckpoints(t *testing.T) {
 	s := newStepper(t, 8, tinyStudy("a", "mu: [1, 2], classifier_c: [1, 10], epochs: [3, 5]", "early_terminate: {min_iter: 4, eta: 4}"))
 	savers := s.next(2)
 	s.rung(savers[0], 4, 0.5, true)
@@ -65,8 +65,8 @@ func TestPruningWithSharedPhases(t *testing.T) {
 	}
 	s.states("a", "queued pending pending pending pruned pruned queued pending")
 
-	s.phases.saved(savers[0].Save)
-	s.unstall()
+	s.checkpoints.markSaved(savers[0].Save)
+	s.studies.unstall()
 	for _, job := range s.next(3) {
 		if job.Resume != savers[0].Save || !slices.Equal(job.Rungs, []int{16}) {
 			t.Errorf("%s resumes %q with the rungs %v", job.Trial.Config, job.Resume, job.Rungs)
@@ -74,13 +74,13 @@ func TestPruningWithSharedPhases(t *testing.T) {
 	}
 }
 
-func TestManyForegoneTrialsArePrunedOverSeveralTicks(t *testing.T) {
+func TestManyDoomedTrialsArePrunedOverSeveralTicks(t *testing.T) {
 	s := newStepper(t, 1, tinyStudy("a", "mu: [1, 2], epochs: {min: 1, max: 70}", halving, "seeds: [0, 1]"))
 	savers := s.next(2)
 	s.rung(savers[0], 3, 0.5, true)
 	s.rung(savers[1], 3, 0.4, false)
 	s.next(0)
-	if status, err := s.store.Status(t.Context(), "a"); err != nil || status.Pruned != 140 {
+	if status, err := s.coordinator.store.Status(t.Context(), "a"); err != nil || status.Pruned != 140 {
 		t.Errorf("%+v, %v", status, err)
 	}
 }

@@ -10,69 +10,49 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-const (
-	sweepInterval = 10 * time.Second
-	// dataGrace is how long an uploaded data set is kept for a study that has yet to be submitted.
-	dataGrace = time.Hour
-)
-
-// reconcile finds the trials that nobody is going to report on, for the next tick to queue again.
-func (s *session) reconcile(ctx context.Context) error {
-	backlog, err := s.host.Backlog(ctx)
-	if err != nil {
-		return err
-	}
-	// Leases do not age while the coordinator is held up, by the database, by NATS or by itself.
-	gap := time.Since(s.reconciled)
-	s.reconciled = time.Now()
-	if gap > 2*s.roster.interval+tickSpacing || backlog > queue.ReportBatch/2 {
-		s.roster.extend(gap)
-	}
-
-	expired := s.roster.expire()
-	for _, l := range expired.lost {
-		s.lost = append(s.lost, store.Outcome{Trial: l.Trial, Hash: l.hash, Ticket: l.Ticket, Attempt: trial.Attempt{
-			Ending: trial.Lost, Error: fmt.Sprintf("worker %s was silent for %s", l.Worker, s.config.Lease),
-			Worker: l.Worker, Started: l.Started, Finished: time.Now(),
-		}})
-	}
-	for _, l := range expired.forgotten { // its report was lost with NATS's store
-		s.released = append(s.released, l.Lease)
-	}
-	for _, ticket := range expired.waiting {
-		held, err := s.host.Holds(ctx, ticket)
-		if err != nil {
-			return err
-		}
-		if !held {
-			s.released = append(s.released, s.roster.withdraw(func(l *lease) bool { return l.Ticket == ticket && l.queued() })...)
-		}
-	}
-	if len(s.released) > 0 {
-		s.unstall()
-	}
-	if time.Since(s.swept) < sweepInterval || s.reload {
-		return nil
-	}
-	s.swept = time.Now()
-	return s.sweep(ctx)
+// reconciler finds the trials that nobody is going to report on.
+//
+// Invariant: only a silent worker costs a trial an attempt. Leases do not age while the coordinator
+// is delayed, and a job or report that NATS has lost only has its trial queued again.
+type reconciler struct {
+	queue   *queue.CoordinatorClient
+	leases  *leaseTable
+	now     clock
+	lastRun time.Time
 }
 
-// sweep deletes the objects in NATS that no unfinished study needs, and the data sets in the
-// database that no study has.
-func (s *session) sweep(ctx context.Context) error {
-	err := s.writer.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.CollectData(time.Now().Add(-dataGrace)); err != nil {
-			return err
-		}
-		return s.retire(tx)
-	})
+func (r *reconciler) due() bool { return r.now.since(r.lastRun) >= r.leases.heartbeatInterval }
+
+// run removes expired leases from the table. It returns the outcomes to store for those of silent
+// workers, and the others, which are to be released.
+func (r *reconciler) run(ctx context.Context) (lost []store.Outcome, released []store.Lease, err error) {
+	backlog, err := r.queue.Backlog(ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	needed := s.phases.sweep(s.roster.holds)
-	for _, w := range s.studies {
-		needed = append(needed, w.Study.Data.Blobs()...)
+	gap := r.now.since(r.lastRun)
+	r.lastRun = r.now()
+	if gap > 2*r.leases.heartbeatInterval+tickSpacing || backlog > queue.ReportBatch/2 {
+		r.leases.extend(gap)
 	}
-	return s.stock.keepOnly(ctx, needed)
+
+	expired := r.leases.expire()
+	for _, l := range expired.lost {
+		lost = append(lost, store.Outcome{Trial: l.Trial, Hash: l.hash, Ticket: l.Ticket, Attempt: trial.Attempt{
+			Ending: trial.Lost, Error: fmt.Sprintf("worker %s was silent for %s", l.Worker, r.leases.duration),
+			Worker: l.Worker, Started: l.Started, Finished: r.now(),
+		}})
+	}
+	released = expired.unreported
+	for _, ticket := range expired.unclaimed {
+		inQueue, err := r.queue.HasJob(ctx, ticket)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !inQueue {
+			stillUnclaimed := func(l *lease) bool { return l.Ticket == ticket && l.queued() }
+			released = append(released, r.leases.removeIf(stillUnclaimed)...)
+		}
+	}
+	return lost, released, nil
 }

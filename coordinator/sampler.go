@@ -11,110 +11,112 @@ import (
 // proposingTime is how long a tick spends on one study's proposals. The next tick makes the rest.
 const proposingTime = 100 * time.Millisecond
 
-// sampler is what an adaptive study has tried. It reads the whole history once, and from then on
-// only the configurations that are under way.
+// sampler chooses the configurations of adaptive studies.
+//
+// Invariant: it proposes only while a slot has no trial to run, so that each choice sees as many
+// results as it can.
 type sampler struct {
+	leases *leaseTable
+	now    clock
+}
+
+// samplerState is what an adaptive study has tried. It reads the whole history once, and from then
+// on only the configurations that are under way.
+type samplerState struct {
 	*search.Bayes
 	open   []int64 // the trials of those configurations
 	demand int     // how many slots they can use now
 }
 
 // propose chooses configurations for an adaptive study until it has a trial for each slot. It
-// keeps none waiting in the queue, so that each choice sees as many results as it can. It returns
-// false if it ran out of time.
-func (s *session) propose(tx *store.Tx, w *work) (done bool, err error) {
-	if w.Unproposed == 0 {
+// returns false if it ran out of time.
+func (p *sampler) propose(tx *store.Tx, s *activeStudy) (done bool, err error) {
+	if s.Unproposed == 0 {
 		return true, nil
 	}
-	slots, _ := s.roster.load()
-	if pending, err := tx.CountPending(w.ID); err != nil || pending >= slots*len(w.Study.Seeds) {
+	slots, _ := p.leases.size()
+	if pending, err := tx.CountPending(s.ID); err != nil || pending >= slots*len(s.Study.Seeds) {
 		return true, err
 	}
-	if err := w.catchUp(tx); err != nil {
+	if err := s.updateSampler(tx); err != nil {
 		return false, err
 	}
-	for start := time.Now(); w.Unproposed > 0 && w.sampler.demand < slots; {
-		if time.Since(start) > proposingTime {
+	for start := p.now(); s.Unproposed > 0 && s.sampler.demand < slots; {
+		if p.now.since(start) > proposingTime {
 			return false, nil
 		}
-		config, ok := w.sampler.Propose()
+		config, ok := s.sampler.Propose()
 		if !ok {
-			w.Unproposed = 0
-			return true, tx.EndProposals(w.Work)
+			s.Unproposed = 0
+			return true, tx.EndProposals(s.Work)
 		}
-		trials, err := tx.Propose(w.Work, config)
+		trials, err := tx.Propose(s.Work, config)
 		if err != nil || len(trials) == 0 { // the study has changed, and is about to be read again
-			w.sampler = nil
+			s.sampler = nil
 			return true, err
 		}
-		w.Unproposed -= len(trials)
-		proposed, err := tx.HistoryOf(w.ID, trials) // another study may have run it
+		s.Unproposed -= len(trials)
+		proposed, err := tx.HistoryOf(s.ID, trials) // another study may have run it
 		if err != nil {
 			return false, err
 		}
-		w.observe(proposed)
+		s.observe(proposed)
 	}
 	return true, nil
 }
 
-// catchUp tells the sampler what has happened since it last looked.
-func (w *work) catchUp(tx *store.Tx) (err error) {
-	if err := w.loadPruner(tx); err != nil {
+// updateSampler tells the sampler what has happened since it last looked.
+func (s *activeStudy) updateSampler(tx *store.Tx) (err error) {
+	if err := s.loadPruner(tx); err != nil {
 		return err
 	}
 	var history []store.Tried
-	if w.sampler == nil {
-		w.sampler = &sampler{Bayes: search.NewBayes(w.Study)}
-		history, err = tx.History(w.ID)
+	if s.sampler == nil {
+		s.sampler = &samplerState{Bayes: search.NewBayes(s.Study)}
+		history, err = tx.History(s.ID)
 	} else {
-		history, err = tx.HistoryOf(w.ID, w.sampler.open)
+		history, err = tx.HistoryOf(s.ID, s.sampler.open)
 	}
-	w.sampler.open, w.sampler.demand = nil, 0
-	w.observe(history)
+	s.sampler.open, s.sampler.demand = nil, 0
+	s.observe(history)
 	return err
 }
 
-func (w *work) observe(history []store.Tried) {
+func (s *activeStudy) observe(history []store.Tried) {
 	for _, t := range history {
-		o := w.observation(t)
-		if w.sampler.Observe(o); o.Outcome != search.Running {
+		o := s.observation(t)
+		s.sampler.Observe(o)
+		if o.Outcome != search.Running {
 			continue
 		}
 		for _, try := range t.Trials {
-			w.sampler.open = append(w.sampler.open, try.Trial)
+			s.sampler.open = append(s.sampler.open, try.Trial)
 		}
-		scouting := slices.ContainsFunc(t.Trials, func(try store.Try) bool {
-			return try.State == store.Pending && len(search.Rungs(w.Study, t.Config, try.Seed)) > 0
+		// The other seeds wait until the first has passed its rungs.
+		awaitsPruning := slices.ContainsFunc(t.Trials, func(try store.Try) bool {
+			return try.State == store.Pending && len(search.Rungs(s.Study, t.Config, try.Seed)) > 0
 		})
-		if scouting {
-			w.sampler.demand++
+		if awaitsPruning {
+			s.sampler.demand++
 		} else {
-			w.sampler.demand += t.Count(store.Pending)
+			s.sampler.demand += t.Count(store.Pending)
 		}
 	}
 }
 
 // observation sums up a configuration's seeds. With one of them failed it ranks low on the
 // leaderboard, whatever the others score, so it does here too.
-func (w *work) observation(t store.Tried) search.Observation {
+func (s *activeStudy) observation(t store.Tried) search.Observation {
 	o := search.Observation{Config: t.Config, Outcome: search.Failed}
 	switch mean, ok := t.Mean(); {
 	case t.Count(store.Pending) > 0:
 		o.Outcome = search.Running
-	case t.Count(store.Pruned) > 0 && w.pruner != nil:
-		if marks := w.pruner.Marks(t.Config); len(marks) > 0 {
+	case t.Count(store.Pruned) > 0 && s.pruner != nil:
+		if marks := s.pruner.Marks(t.Config); len(marks) > 0 {
 			o.Outcome, o.Step, o.Score = search.Pruned, marks[len(marks)-1].Step, marks[len(marks)-1].Score
 		}
 	case ok && t.Count(store.Failed) == 0:
 		o.Outcome, o.Score = search.Finished, mean
 	}
 	return o
-}
-
-// outranked reports whether an adaptive study of higher priority has more to propose. That one
-// leaves the queue empty, and a job put there would take the next free slot from it.
-func (s *session) outranked(w *work) bool {
-	return slices.ContainsFunc(s.studies, func(other *work) bool {
-		return other.Unproposed > 0 && !other.Paused && other.Study.Priority > w.Study.Priority
-	})
 }

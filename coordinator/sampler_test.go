@@ -46,7 +46,7 @@ func (s *stepper) drive(score func(study.Trial) float64, between func()) (config
 		}
 		between()
 	}
-	if status, err := s.store.Status(s.Context(), "a"); err != nil || status.State != store.StudyFinished {
+	if status, err := s.coordinator.store.Status(s.Context(), "a"); err != nil || status.State != store.StudyFinished {
 		s.Errorf("%+v, %v", status, err)
 	}
 	return configs
@@ -90,4 +90,15 @@ func TestAnAdaptiveStudyEndsWithItsSpace(t *testing.T) {
 	if configs := s.drive(func(study.Trial) float64 { return 0.5 }, func() {}); len(configs) != 4 || !configs[0].Baseline() {
 		t.Errorf("it ran %v", configs)
 	}
+}
+
+func TestSlowProposalsAreSpreadOverSeveralTicks(t *testing.T) {
+	s := newStepper(t, 4, tinyStudy("a", muRange, "method: bayes", "run_cap: 10"))
+	s.clock.step = proposingTime // time for one proposal in a tick
+	s.update(func(tx *store.Tx) error {
+		_, err := s.dispatcher.dispatch(tx)
+		return err
+	})
+	s.states("a", "queued")
+	s.next(3)
 }

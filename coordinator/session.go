@@ -3,7 +3,7 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"slices"
+	"log/slog"
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
@@ -14,97 +14,107 @@ import (
 const (
 	// tickSpacing gathers quick trials into batches: a commit costs far more than a row.
 	tickSpacing = 20 * time.Millisecond
-	// rollCallTime is how long a new session gives workers to say what they are running.
-	rollCallTime = 750 * time.Millisecond
-	// closingTime bounds the last writes of a coordinator that is stopping.
-	closingTime = 10 * time.Second
+	// heartbeatWait is how long a new session gives workers to say what they are running.
+	heartbeatWait = 750 * time.Millisecond
 )
 
-// session dispatches until something fails. One goroutine runs it, and alone touches its fields,
-// apart from the roster and the channels.
+// session runs the coordinator's duties in ticks, until the database or NATS fails.
 //
-// Each tick keeps this order: commit outcomes, then acknowledge their reports; commit leases,
-// then publish their jobs. A fault in between leaves a report that is delivered again, or a lease
-// that the next session withdraws.
+// Invariants:
+//   - One goroutine runs the session and all its duties. Others reach it only through the lease
+//     table and the channels.
+//   - A tick commits before it tells anyone: outcomes before it acknowledges their reports, pruning
+//     before it answers workers, and leases before it publishes their jobs. A fault in between
+//     leaves a report that is delivered again, or a lease that the next session releases.
+//   - An error ends the session. So a duty may change its memory before the commit, and never
+//     has to undo that.
 type session struct {
-	*Coordinator
-	writer *store.Writer
-	host   *queue.Host
-	roster *roster
-	stock  *stock
-	phases *phases
+	writer  *store.Writer
+	queue   *queue.CoordinatorClient
+	metrics *metrics
+	log     *slog.Logger
+	now     clock
 
-	wake    chan struct{}
+	leases  *leaseTable
+	studies *studySet
+
+	checkpoints *checkpoints
+	collector   *collector
+	dispatcher  *dispatcher
+	objects     *objectCache
+	pruner      *pruner
+	publisher   *progressPublisher
+	reconciler  *reconciler
+	sweeper     *sweeper
+
+	wake    wakeup
 	changes chan chan struct{} // each is closed once the studies have been read again
 	ended   chan struct{}
 
-	studies     []*work
+	// dispatching is false while the session starts and stops, when it only collects reports.
 	dispatching bool
-	served      int  // jobs dispatched so far
-	recent      flow // of trials finished
 
 	// What the next tick has to do.
-	reports  []queue.Delivery
-	lost     []store.Outcome
-	released []store.Lease
-	reload   bool
-	yielded  bool // the last one left choosing or pruning for it to do
-	waiting  []chan struct{}
-
-	reconciled, published, swept time.Time
+	released []store.Lease   // leases to release, which queues their trials again
+	reload   bool            // read the studies again, and replace the queued jobs
+	waiting  []chan struct{} // to close after the reload
 }
 
-func (l *leader) runSession(stopping context.Context, w *store.Writer) error {
-	// A stop lets the tick under way finish. The loss of the lock or of NATS does not.
-	ctx, cancel := context.WithCancelCause(w.Held())
-	defer cancel(nil)
-	link := l.conn.Link()
-	defer context.AfterFunc(link, func() { cancel(context.Cause(link)) })()
-	defer context.AfterFunc(stopping, func() { time.AfterFunc(closingTime, func() { cancel(nil) }) })()
+// clock tells the time. The duties have no other source of it, so a test can set it.
+type clock func() time.Time
 
-	host, err := l.conn.Host(ctx, queue.HostOptions{Lease: l.config.Lease, Replicas: l.config.NATSReplicas, Embedded: l.config.NATS == ""})
-	if err != nil {
-		return err
+func (now clock) since(t time.Time) time.Duration { return now().Sub(t) }
+
+// wakeup starts the next tick without waiting for the ticker. Several signals count as one.
+type wakeup chan struct{}
+
+func (w wakeup) signal() {
+	select {
+	case w <- struct{}{}:
+	default:
 	}
-	defer host.Close()
+}
+
+func (c *Coordinator) newSession(writer *store.Writer, q *queue.CoordinatorClient) *session {
+	now, wake := c.now, make(wakeup, 1)
+	leases := newLeaseTable(c.config.Lease, now, wake, c.log)
+	studies := &studySet{only: c.config.OnlyStudies}
+	finished := &recentCount{}
 	s := &session{
-		Coordinator: l.Coordinator, writer: w, host: host, phases: newPhases(),
-		wake: make(chan struct{}, 1), changes: make(chan chan struct{}), ended: make(chan struct{}),
+		writer: writer, queue: q, metrics: c.metrics, log: c.log, now: now, leases: leases, studies: studies,
+		wake: wake, changes: make(chan chan struct{}), ended: make(chan struct{}),
 	}
-	s.roster = newRoster(l.config.Lease, time.Now, s.rouse, l.log)
-	defer close(s.ended)
-	if err := s.recover(ctx, l.config.private() && !l.recovered); err != nil {
-		return err
+	s.objects = &objectCache{objects: q.Objects, store: c.store, present: map[string]bool{}}
+	s.checkpoints = &checkpoints{leases: leases, now: now, byKey: map[string]*checkpoint{}}
+	s.pruner = &pruner{leases: leases, studies: studies, checkpoints: s.checkpoints, now: now}
+	s.collector = &collector{
+		leases: leases, studies: studies, objects: s.objects, finished: finished, metrics: c.metrics, log: c.log, now: now,
 	}
-	l.recovered = true
-	l.session.Store(s)
-	defer l.session.Store(nil)
-	l.metrics.dispatching.Set(1)
-	defer l.metrics.dispatching.Set(0)
-	if l.complaint != "" {
-		l.log.Info("dispatching")
-		l.complaint = ""
+	s.dispatcher = &dispatcher{
+		leases: leases, studies: studies, sampler: &sampler{leases: leases, now: now}, pruner: s.pruner,
+		checkpoints: s.checkpoints, finished: finished, wake: wake, now: now,
 	}
-	if err := s.run(ctx, stopping); err != nil {
-		return errors.Join(context.Cause(ctx), err)
-	}
-	return s.close(ctx)
+	s.publisher = &progressPublisher{leases: leases, studies: studies, now: now}
+	s.reconciler = &reconciler{queue: q, leases: leases, now: now}
+	s.sweeper = &sweeper{writer: writer, studies: studies, checkpoints: s.checkpoints, objects: s.objects, now: now}
+	return s
 }
 
-// recover takes over from the last session, whoever ran it. Running trials keep their workers, on
-// fresh leases. Queued jobs may have been lost with NATS, so the first tick queues them anew.
+// takeOver goes on from the last session, whoever ran it. Running trials keep their workers, on
+// fresh leases. Queued jobs may have been lost with NATS, so the first tick queues them again.
 //
 // If orphaned, the last session's workers ended with its process, through no fault of their trials.
-func (s *session) recover(ctx context.Context, orphaned bool) (err error) {
-	if s.stock, err = newStock(ctx, s.host.Objects, s.store); err != nil {
+func (s *session) takeOver(ctx context.Context, orphaned bool) error {
+	if err := s.objects.load(ctx); err != nil {
 		return err
 	}
 	var held []store.HeldLease
 	var paused []string
-	err = s.writer.Update(ctx, func(tx *store.Tx) (err error) {
-		if paused, err = tx.PauseOutdated(); err == nil {
-			held, err = tx.Leases()
+	err := s.writer.Update(ctx, func(tx *store.Tx) (err error) {
+		if paused, err = tx.PauseOutdated(); err != nil {
+			return err
 		}
+		held, err = tx.Leases()
 		return err
 	})
 	if err != nil {
@@ -114,27 +124,28 @@ func (s *session) recover(ctx context.Context, orphaned bool) (err error) {
 		s.log.Warn("paused a study of another revision; submit it again with --upgrade", "study", name)
 	}
 	for _, l := range held {
-		s.roster.add(&lease{Lease: l.Lease, hash: l.Hash, study: l.Study})
+		s.leases.add(l.Lease, l.Hash, l.Study)
 	}
-	if err := errors.Join(s.host.Serve(s.roster), s.host.RollCall()); err != nil {
+	if err := errors.Join(s.queue.Serve(s.leases), s.queue.RequestHeartbeats()); err != nil {
 		return err
 	}
 	if orphaned {
-		s.released = s.roster.withdraw(func(*lease) bool { return true })
+		s.released = s.leases.removeAll()
 	} else if len(held) > 0 {
-		netwatch.Sleep(ctx, min(rollCallTime, s.config.Lease))
+		netwatch.Sleep(ctx, min(heartbeatWait, s.leases.duration))
 	}
 	if err := s.drain(ctx); err != nil {
 		return err
 	}
-	s.dispatching, s.reload, s.reconciled = true, true, time.Now()
+	s.dispatching, s.reload = true, true
+	s.reconciler.lastRun = s.now()
 	return nil
 }
 
 // drain stores the reports that are waiting.
 func (s *session) drain(ctx context.Context) error {
 	for {
-		backlog, err := s.host.Backlog(ctx)
+		backlog, err := s.queue.Backlog(ctx)
 		if err != nil {
 			return err
 		}
@@ -145,27 +156,29 @@ func (s *session) drain(ctx context.Context) error {
 	}
 }
 
+// run ticks until stopping ends. The end of ctx cuts a tick short.
 func (s *session) run(ctx, stopping context.Context) error {
-	ticker := time.NewTicker(s.roster.interval)
+	ticker := time.NewTicker(s.leases.heartbeatInterval)
 	defer ticker.Stop()
 	for stopping.Err() == nil {
-		start := time.Now()
-		if start.Sub(s.reconciled) >= s.roster.interval {
-			if err := s.reconcile(ctx); err != nil {
+		start := s.now()
+		if s.reconciler.due() {
+			if err := s.maintain(ctx); err != nil {
 				return err
 			}
 		}
 		if err := s.tick(ctx); err != nil {
 			return err
 		}
-		netwatch.Sleep(ctx, tickSpacing-time.Since(start))
+		netwatch.Sleep(ctx, tickSpacing-s.now.since(start))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case report := <-s.host.Reports():
-			s.reports = append(s.reports, report)
+		case report := <-s.queue.Reports():
+			s.collector.reports = append(s.collector.reports, report)
 		case done := <-s.changes:
-			s.reload, s.waiting = true, append(s.waiting, done)
+			s.reload = true
+			s.waiting = append(s.waiting, done)
 		case <-stopping.Done():
 		case <-s.wake:
 		case <-ticker.C:
@@ -174,32 +187,40 @@ func (s *session) run(ctx, stopping context.Context) error {
 	return nil
 }
 
-// close stores what has arrived. Workers elsewhere go on with the jobs that they have and those in
-// the queue, for a successor to collect.
-func (s *session) close(ctx context.Context) error {
+// maintain runs the reconciler, whose findings the next tick stores, and the sweeper.
+func (s *session) maintain(ctx context.Context) (err error) {
+	s.collector.lost, s.released, err = s.reconciler.run(ctx)
+	if err != nil {
+		return err
+	}
+	if len(s.released) > 0 {
+		s.studies.unstall()
+	}
+	if s.reload { // a study that has yet to be read may need any object
+		return nil
+	}
+	return s.sweeper.runIfDue(ctx)
+}
+
+// stop stores what has arrived. Workers in other processes go on with the jobs that they have and
+// those in the queue, for a successor to collect. If orphaning, there are none.
+func (s *session) stop(ctx context.Context, orphaning bool) error {
 	s.dispatching, s.reload = false, false
 	if err := s.drain(ctx); err != nil {
 		return err
 	}
 	return s.writer.Update(ctx, func(tx *store.Tx) error {
-		if s.config.private() {
-			if err := tx.Release(s.roster.withdraw(func(*lease) bool { return true })); err != nil {
+		if orphaning {
+			if err := tx.Release(s.leases.removeAll()); err != nil {
 				return err
 			}
 		}
-		return tx.Publish(time.Now(), nil, nil)
+		return s.publisher.retract(tx)
 	})
 }
 
-func (s *session) rouse() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-// notify has the session read the studies again, and waits for that unless ctx ends first.
-func (s *session) notify(ctx context.Context) {
+// reloadStudies has the session read the studies again, and waits for that unless ctx ends first.
+func (s *session) reloadStudies(ctx context.Context) {
 	done := make(chan struct{})
 	select {
 	case s.changes <- done: // even if ctx has ended: the change is committed
@@ -212,26 +233,31 @@ func (s *session) notify(ctx context.Context) {
 	}
 }
 
-// tick does all that is due, in one transaction.
+// tick does all that is due in one transaction, and then tells the workers and the queue.
 func (s *session) tick(ctx context.Context) error {
-	news := s.roster.news()
-	s.hear(news)
-	s.gather()
+	events := s.leases.takeEvents()
+	s.handle(events)
+	s.collector.receive(s.queue.Reports())
 	if s.reload {
-		s.released = append(s.released, s.roster.withdraw((*lease).queued)...)
+		s.released = append(s.released, s.leases.removeIf((*lease).queued)...)
 	}
-	batch, questions := s.read(ctx), s.questions()
-	publish := s.dispatching && (news.joinedOrLeft || time.Since(s.published) >= s.publishInterval())
-	if len(news.started)+len(s.released)+len(batch)+len(questions) == 0 && !s.reload && !publish && !s.hungry() {
+	outcomes := s.collector.decode(ctx)
+	var rungs []*rungRequest
+	if s.dispatching { // until then, the studies that decide them have not been read
+		rungs = s.leases.takeRungs()
+	}
+	publish := s.dispatching && (events.workersChanged || s.publisher.due())
+	hasInput := len(events.started)+len(s.released)+len(outcomes)+len(rungs) > 0
+	if !hasInput && !s.reload && !publish && !(s.dispatching && s.dispatcher.canDispatch()) {
 		return nil
 	}
 
 	var jobs []queue.Job
 	apply := func(tx *store.Tx) (err error) {
-		if err := tx.Start(stillRunning(news.started, batch)); err != nil {
+		if err := tx.Start(stillRunning(events.started, outcomes)); err != nil {
 			return err
 		}
-		if err := s.collect(tx, batch); err != nil {
+		if err := s.collector.record(tx, outcomes); err != nil {
 			return err
 		}
 		if err := tx.Release(s.released); err != nil {
@@ -242,78 +268,70 @@ func (s *session) tick(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := s.judge(tx, questions); err != nil {
+		if err := s.pruner.decide(tx, rungs); err != nil || !s.dispatching {
 			return err
 		}
-		if jobs, err = s.dispatch(tx); err != nil || !publish {
+		if jobs, err = s.dispatcher.dispatch(tx); err != nil || !publish {
 			return err
 		}
-		return s.publish(tx)
+		return s.publisher.publish(tx)
 	}
-	start := time.Now()
+	start := s.now()
 	err := s.writer.Update(ctx, apply)
 	if errors.Is(err, errRejected) {
-		if err = s.collectSingly(ctx, batch); err == nil {
-			batch = nil
-			err = s.writer.Update(ctx, apply)
+		if err := s.collector.recordEach(ctx, s.writer, outcomes); err != nil {
+			return err
 		}
+		outcomes = nil
+		err = s.writer.Update(ctx, apply)
 	}
 	if err != nil {
 		return err
 	}
-	s.metrics.commits.Observe(time.Since(start).Seconds())
-	s.recent.cover(time.Since(start))
-	for _, q := range questions {
-		q.answer(q.run)
+	s.metrics.commits.Observe(s.now.since(start).Seconds())
+	s.dispatcher.finished.fitWindow(s.now.since(start))
+	for _, rung := range rungs {
+		rung.reply(rung.run)
 	}
-	for _, report := range s.reports {
-		report.Ack()
-	}
-	s.reports, s.lost, s.released = s.reports[:0], nil, nil
-	return s.send(ctx, jobs)
+	s.collector.acknowledge()
+	s.released = nil
+	return s.updateQueue(ctx, jobs)
 }
 
-// hear takes in what workers have said since the last tick.
-func (s *session) hear(news news) {
-	for _, object := range news.saved {
-		s.stock.note(object)
-		s.phases.saved(object)
-		s.unstall()
+// handle passes on to the duties what workers have said since the last tick.
+func (s *session) handle(events workerEvents) {
+	for _, object := range events.saved {
+		s.objects.add(object)
+		s.checkpoints.markSaved(object)
 	}
-	if s.yielded || news.joinedOrLeft { // an adaptive study proposes for as many slots as there are
-		s.yielded = false
-		s.unstall()
+	// An adaptive study proposes for as many slots as there are, so a change of workers matters.
+	if len(events.saved) > 0 || events.workersChanged || s.dispatcher.searchPending {
+		s.dispatcher.searchPending = false
+		s.studies.unstall()
 	}
-	// A job may have been on its way to a worker that is gone.
-	s.reload = s.reload || news.left && s.dispatching
-}
-
-// gather takes what else has arrived on the channels.
-func (s *session) gather() {
-	for range queue.ReportBatch {
-		select {
-		case report := <-s.host.Reports():
-			s.reports = append(s.reports, report)
-		default:
-			return
-		}
+	if events.workerLeft && s.dispatching { // a job may have been on its way to that worker
+		s.reload = true
 	}
 }
 
-// stillRunning leaves out the trials that succeeded as soon as they started, to save a write.
-func stillRunning(started []store.Lease, batch []received) []store.Lease {
-	over := make(map[int64]bool, len(batch))
-	for _, r := range batch {
-		over[r.Ticket] = r.fault == nil
+// readStudies takes in a change to the studies, which may also have ended leases.
+func (s *session) readStudies(tx *store.Tx) error {
+	if err := s.studies.load(tx); err != nil {
+		return err
 	}
-	return slices.DeleteFunc(slices.Clone(started), func(l store.Lease) bool { return over[l.Ticket] })
+	held, err := tx.Leases()
+	if err != nil {
+		return err
+	}
+	s.leases.keepOnly(held)
+	return nil
 }
 
-// send brings the queue in line with what a tick has committed.
-func (s *session) send(ctx context.Context, jobs []queue.Job) error {
+// updateQueue brings the queue in line with what a tick has committed.
+func (s *session) updateQueue(ctx context.Context, jobs []queue.Job) error {
 	if s.reload {
-		// The roll call has workers stop at once what is no longer wanted.
-		if err := errors.Join(s.host.Purge(ctx), s.host.RollCall()); err != nil {
+		// The replies to the heartbeats have workers stop at once what is no longer wanted.
+		if err := errors.Join(s.queue.Purge(ctx), s.queue.RequestHeartbeats()); err != nil {
 			return err
 		}
 		for _, done := range s.waiting {
@@ -322,13 +340,15 @@ func (s *session) send(ctx context.Context, jobs []queue.Job) error {
 		s.reload, s.waiting = false, nil
 	}
 	for _, job := range jobs {
-		if err := s.stock.ensure(ctx, job.Trial.Data.Blobs()); err != nil {
-			if errors.Is(err, queue.ErrFull) { // or it would hold up every other study, session after session
-				reason := "NATS has no room for its data; raise the limit of JetStream's storage, and resume it"
-				err = errors.Join(err, s.writer.Update(ctx, func(tx *store.Tx) error { return tx.PauseFor(job.Study, reason) }))
-			}
+		err := s.objects.ensure(ctx, job.Trial.Data.Blobs())
+		if errors.Is(err, queue.ErrFull) { // unless paused, it would end one session after another
+			const reason = "NATS has no room for its data; raise the limit of JetStream's storage, and resume it"
+			pause := func(tx *store.Tx) error { return tx.PauseFor(job.Study, reason) }
+			err = errors.Join(err, s.writer.Update(ctx, pause))
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return s.host.Publish(ctx, jobs)
+	return s.queue.Publish(ctx, jobs)
 }

@@ -24,7 +24,7 @@ type sleeper struct {
 	starts []time.Time
 }
 
-func (s *sleeper) train(ctx context.Context, _ queue.Job, _ supplier) (queue.Report, error) {
+func (s *sleeper) train(ctx context.Context, _ queue.Job) (queue.Report, error) {
 	s.mu.Lock()
 	s.starts = append(s.starts, time.Now())
 	s.mu.Unlock()

@@ -9,19 +9,19 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// A worker and the process of a slot take turns. The worker sends a job. The process sends notes,
-// of which Need and Rung are answered, until Done ends the job.
+// A worker and the process of a slot take turns. The worker sends a job. The process then sends
+// messages until Done ends the job. The worker replies to Need and Rung.
 
-// order goes from the worker to a slot's process.
-type order struct {
+// toChild goes from the worker to a slot's process.
+type toChild struct {
 	Job    *queue.Job `json:"job,omitempty"` // with the checkpoint to resume from as payload
 	Memory int64      `json:"memory,omitempty"`
 	Spare  int64      `json:"spare,omitempty"`
 	Stop   bool       `json:"stop,omitempty"` // answers a Rung
 }
 
-// note goes from a slot's process to the worker.
-type note struct {
+// toParent goes from a slot's process to the worker.
+type toParent struct {
 	Need string         `json:"need,omitempty"` // a data set, to be the answer's payload
 	Rung *queue.Rung    `json:"rung,omitempty"`
 	Save bool           `json:"save,omitempty"` // the payload is a checkpoint
@@ -29,18 +29,18 @@ type note struct {
 }
 
 // frame is a line of JSON, which Payload bytes follow.
-type frame[Message order | note] struct {
+type frame[Message toChild | toParent] struct {
 	Message Message `json:"message"`
 	Payload int     `json:"payload,omitempty"`
 }
 
-// pipe is one end of the talk between a worker and a slot's process.
-type pipe[In, Out order | note] struct {
+// pipe is one end of the connection between a worker and a slot's process.
+type pipe[In, Out toChild | toParent] struct {
 	in  *bufio.Reader
 	out io.Writer
 }
 
-func newPipe[In, Out order | note](in io.Reader, out io.Writer) pipe[In, Out] {
+func newPipe[In, Out toChild | toParent](in io.Reader, out io.Writer) pipe[In, Out] {
 	return pipe[In, Out]{bufio.NewReaderSize(in, 16<<10), out}
 }
 
@@ -54,9 +54,9 @@ func (p pipe[In, Out]) send(message Out, payload []byte) error {
 
 func (p pipe[In, Out]) receive() (In, []byte, error) {
 	var f frame[In]
-	line, err := p.in.ReadBytes('\n')
+	queue, err := p.in.ReadBytes('\n')
 	if err == nil {
-		err = json.Unmarshal(line, &f)
+		err = json.Unmarshal(queue, &f)
 	}
 	if err != nil || f.Payload <= 0 {
 		return f.Message, nil, err

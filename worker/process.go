@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
@@ -21,18 +22,21 @@ type process struct {
 	command []string
 	memory  int64 // the most that a trial may use
 	spare   int64 // the most that the child may keep for other studies than its trial's
+	queue   *queue.WorkerClient
+	data    *dataCache
+	log     *slog.Logger
 
-	cmd    *exec.Cmd // nil when there is no child
-	pipe   pipe[note, order]
-	stderr *head
-	spent  float64 // CPU seconds of the child's finished trials
+	cmd        *exec.Cmd // nil when there is no child
+	pipe       pipe[toParent, toChild]
+	stderr     *prefixWriter
+	cpuSeconds float64 // of the child's finished trials
 }
 
 func (p *process) start() error {
 	cmd := exec.Command(p.command[0], p.command[1:]...)
 	cmd.Args[0] = os.Args[0] // the name that lists of processes show
 	cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
-	p.stderr = &head{}
+	p.stderr = &prefixWriter{}
 	cmd.Stderr = p.stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {
@@ -45,7 +49,8 @@ func (p *process) start() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	p.cmd, p.pipe, p.spent = cmd, newPipe[note, order](out, in), 0
+	p.cmd, p.cpuSeconds = cmd, 0
+	p.pipe = newPipe[toParent, toChild](out, in)
 	return nil
 }
 
@@ -64,72 +69,79 @@ func (p *process) reap() *os.ProcessState {
 	return cmd.ProcessState
 }
 
-func (p *process) train(ctx context.Context, job queue.Job, s supplier) (queue.Report, error) {
+func (p *process) train(ctx context.Context, job queue.Job) (queue.Report, error) {
 	var checkpoint []byte
 	if job.Resume != "" {
-		checkpoint = s.checkpoint(ctx, job.Resume)
+		// A checkpoint only saves time, so the trial goes on without one that cannot be fetched.
+		var err error
+		if checkpoint, err = p.queue.Fetch(ctx, job.Resume); err != nil {
+			p.log.Debug("training the unsupervised phase again", "error", err)
+		}
 	}
-	first := order{Job: &job, Memory: p.memory, Spare: p.spare}
-	// A child that died between trials is nothing to blame this one for.
-	if p.cmd != nil && p.pipe.send(first, checkpoint) != nil {
+	request := toChild{Job: &job, Memory: p.memory, Spare: p.spare}
+	// A child that died between trials is not the fault of this one.
+	if p.cmd != nil && p.pipe.send(request, checkpoint) != nil {
 		p.reap()
 	}
 	if p.cmd == nil {
 		if err := p.start(); err != nil {
 			err = fmt.Errorf("cannot start the process for a trial: %w", err)
-			return ended(trial.Returned, err), err
+			return endedWith(trial.Returned, err), err
 		}
-		_ = p.pipe.send(first, checkpoint) // a failure shows at the next receive
+		_ = p.pipe.send(request, checkpoint) // a failure shows at the next receive
 	}
 
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	child := p.cmd.Process
-	spare := context.AfterFunc(ctx, func() { _ = child.Kill() })
-	clock := startClock(job.Timeout, func() { end(errTimedOut) })
-	report, done := p.converse(ctx, job, s, clock)
-	clock.stop()
-	if spare() && done {
-		p.spent += report.Result.CPUSeconds
+	cancelKill := context.AfterFunc(ctx, func() { _ = child.Kill() })
+	timeout := startTimer(job.Timeout, func() { end(errTimedOut) })
+	report, done := p.serveChild(ctx, job, timeout)
+	timeout.pause()
+	if cancelKill() && done {
+		p.cpuSeconds += report.Result.CPUSeconds
 		return report, nil
 	}
 	state := p.reap()
 	if done || report.Missing != "" {
 		return report, nil
 	}
-	report = p.autopsy(ctx, job, state)
-	report.Result.CPUSeconds = max(0, (state.UserTime()+state.SystemTime()).Seconds()-p.spent)
+	report = p.explainExit(ctx, job, state)
+	report.Result.CPUSeconds = max(0, (state.UserTime()+state.SystemTime()).Seconds()-p.cpuSeconds)
 	return report, nil
 }
 
-// converse serves the child until it is done with the job, or is not to be reached.
-func (p *process) converse(ctx context.Context, job queue.Job, s supplier, clock *clock) (report queue.Report, done bool) {
+// serveChild answers the child until it is done with the job, or cannot be reached.
+func (p *process) serveChild(ctx context.Context, job queue.Job, timeout *pausableTimer) (report queue.Report, done bool) {
 	for {
-		n, payload, err := p.pipe.receive()
+		message, payload, err := p.pipe.receive()
 		switch {
 		case err != nil:
-		case n.Done != nil:
-			return queue.Report{Attempt: *n.Done}, true
-		case n.Need != "":
-			clock.stop()
-			if payload, err = s.dataset(ctx, n.Need); err != nil && ctx.Err() == nil {
-				report = ended(trial.Returned, err)
-				report.Missing = n.Need
+		case message.Done != nil:
+			return queue.Report{Attempt: *message.Done}, true
+		case message.Need != "":
+			timeout.pause()
+			payload, err = p.data.get(ctx, message.Need)
+			if err != nil && ctx.Err() == nil {
+				report = endedWith(trial.Returned, err)
+				report.Missing = message.Need
 				return report, false
 			}
-			clock.run()
+			timeout.resume()
 			if err == nil {
-				err = p.pipe.send(order{}, payload)
+				err = p.pipe.send(toChild{}, payload)
 			}
-		case n.Rung != nil:
-			clock.stop()
-			run := s.rung(ctx, *n.Rung)
-			clock.run()
-			err = p.pipe.send(order{Stop: !run}, nil)
-		case n.Save:
-			clock.stop()
-			s.saveCheckpoint(ctx, job.Save, payload)
-			clock.run()
+		case message.Rung != nil:
+			timeout.pause()
+			run := p.queue.Rung(ctx, *message.Rung)
+			timeout.resume()
+			err = p.pipe.send(toChild{Stop: !run}, nil)
+		case message.Save:
+			timeout.pause()
+			if err := p.queue.Save(ctx, job.Save, payload); err != nil && ctx.Err() == nil {
+				p.log.Warn("could not share an unsupervised phase", "error", err)
+			}
+			timeout.resume()
 		}
 		if err != nil {
 			return report, false
@@ -137,56 +149,58 @@ func (p *process) converse(ctx context.Context, job queue.Job, s supplier, clock
 	}
 }
 
-// autopsy explains a child that ended before its trial did.
-func (p *process) autopsy(ctx context.Context, job queue.Job, state *os.ProcessState) queue.Report {
-	lastWords, _, _ := strings.Cut(strings.TrimSpace(string(p.stderr.text)), "\n\n")
+// explainExit makes the report for a child that ended before its trial did.
+func (p *process) explainExit(ctx context.Context, job queue.Job, state *os.ProcessState) queue.Report {
+	stderr, _, _ := strings.Cut(strings.TrimSpace(string(p.stderr.text)), "\n\n")
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errTimedOut):
-		return ended(trial.TimedOut, fmt.Errorf("timed out after %s; raise trial_timeout to allow it longer", job.Timeout))
+		return endedWith(trial.TimedOut, fmt.Errorf("timed out after %s; raise trial_timeout to allow it longer", job.Timeout))
 	case errors.Is(cause, errRevoked):
-		return ended(trial.Stopped, cause)
+		return endedWith(trial.Stopped, cause)
 	case cause != nil:
-		return ended(trial.Returned, errors.New("the worker is stopping"))
+		return endedWith(trial.Returned, errors.New("the worker is stopping"))
 	case state.ExitCode() == exitOutOfMemory:
-		return ended(trial.Failed, errors.New(lastWords))
-	case lastWords != "":
-		return ended(trial.Lost, fmt.Errorf("%s: %s", state, lastWords))
+		return endedWith(trial.Failed, errors.New(stderr))
+	case stderr != "":
+		return endedWith(trial.Lost, fmt.Errorf("%s: %s", state, stderr))
 	}
-	return ended(trial.Lost, fmt.Errorf("%s, as when the system runs out of memory", state))
+	return endedWith(trial.Lost, fmt.Errorf("%s, as when the system runs out of memory", state))
 }
 
-// clock runs down a trial's time limit. It is stopped while the trial waits for the network.
-type clock struct {
+// pausableTimer runs down a trial's time limit. It is paused while the trial waits for the network.
+type pausableTimer struct {
 	left    time.Duration // 0 for no limit
 	expire  func()
-	timer   *time.Timer // nil while it is stopped
+	timer   *time.Timer // nil while it is paused
 	resumed time.Time
 }
 
-func startClock(limit time.Duration, expire func()) *clock {
-	c := &clock{left: limit, expire: expire}
-	c.run()
-	return c
+func startTimer(limit time.Duration, expire func()) *pausableTimer {
+	t := &pausableTimer{left: limit, expire: expire}
+	t.resume()
+	return t
 }
 
-func (c *clock) run() {
-	if c.left > 0 {
-		c.timer, c.resumed = time.AfterFunc(c.left, c.expire), time.Now()
+func (t *pausableTimer) resume() {
+	if t.left > 0 {
+		t.timer = time.AfterFunc(t.left, t.expire)
+		t.resumed = time.Now()
 	}
 }
 
-func (c *clock) stop() {
-	if c.timer != nil {
-		c.timer.Stop()
-		c.timer, c.left = nil, max(1, c.left-time.Since(c.resumed))
+func (t *pausableTimer) pause() {
+	if t.timer != nil {
+		t.timer.Stop()
+		t.timer = nil
+		t.left = max(1, t.left-time.Since(t.resumed))
 	}
 }
 
-// head keeps the start of what is written to it.
-type head struct{ text []byte }
+// prefixWriter keeps the start of what is written to it.
+type prefixWriter struct{ text []byte }
 
-func (h *head) Write(p []byte) (int, error) {
+func (w *prefixWriter) Write(p []byte) (int, error) {
 	const kept = 2048
-	h.text = append(h.text, p[:min(len(p), kept-len(h.text))]...)
+	w.text = append(w.text, p[:min(len(p), kept-len(w.text))]...)
 	return len(p), nil
 }

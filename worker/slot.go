@@ -14,23 +14,15 @@ import (
 
 const (
 	retryDelay = 200 * time.Millisecond
-	// partingTime is how long a worker that is stopping keeps trying to deliver a report.
-	partingTime = 5 * time.Second
+	// reportGrace is how long a worker that is stopping keeps trying to deliver a report.
+	reportGrace = 5 * time.Second
 )
 
 // trainer runs one trial at a time.
 type trainer interface {
 	// train returns an error only if it cannot run any trial. When ctx ends, so does the trial.
-	train(ctx context.Context, job queue.Job, s supplier) (queue.Report, error)
+	train(ctx context.Context, job queue.Job) (queue.Report, error)
 	close()
-}
-
-// supplier is what a running trial needs of the world.
-type supplier interface {
-	dataset(ctx context.Context, hash string) ([]byte, error)
-	checkpoint(ctx context.Context, name string) []byte // nil when it is not to be had
-	saveCheckpoint(ctx context.Context, name string, content []byte)
-	rung(ctx context.Context, rung queue.Rung) (run bool)
 }
 
 // slot takes jobs, one after another.
@@ -44,15 +36,15 @@ func (s *slot) run(ctx context.Context) error {
 	defer s.trainer.close()
 	for {
 		// Take no job while another slot waits for memory, or to be alone.
-		if s.room.Acquire(ctx, 1) != nil {
+		if s.freeMemory.Acquire(ctx, 1) != nil {
 			return nil
 		}
-		s.room.Release(1)
+		s.freeMemory.Release(1)
 
-		taken, err := s.line.Next(ctx)
+		job, err := s.queue.Next(ctx)
 		switch {
 		case err == nil:
-			if err := s.work(ctx, taken); err != nil {
+			if err := s.runJob(ctx, job); err != nil {
 				return err
 			}
 		case !errors.Is(err, queue.ErrEmpty):
@@ -62,38 +54,39 @@ func (s *slot) run(ctx context.Context) error {
 	}
 }
 
-func (s *slot) work(ctx context.Context, taken *queue.Taken) error {
+func (s *slot) runJob(ctx context.Context, job *queue.DeliveredJob) error {
 	// A trial that is too large here is left to a larger worker. Without one, it is tried anyway.
-	if taken.Err == nil && s.largest.Load() > s.Memory && trial.Memory(taken.Trial) > s.Memory {
-		taken.Pass(time.Second) // meanwhile the jobs behind it come first
+	if job.Err == nil && s.largestMemory.Load() > s.Memory && trial.Memory(job.Trial) > s.Memory {
+		job.Nak(time.Second) // meanwhile the jobs behind it come first
 		return nil
 	}
 	trialCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	t := &task{Taken: taken, stop: stop}
-	s.tasks.add(t)
-	defer s.tasks.remove(t)
+	held := &heldJob{DeliveredJob: job, stop: stop}
+	s.jobs.add(held)
+	defer s.jobs.remove(held)
 
 	// The claim follows the wait, so that a trial is not blamed for a neighbour that kills the worker.
-	need := s.need(taken)
-	if s.room.Acquire(ctx, need) != nil {
-		taken.Pass(0)
+	need := s.memoryFor(job)
+	if s.freeMemory.Acquire(ctx, need) != nil {
+		job.Nak(0)
 		return nil
 	}
-	if !s.line.Claim(ctx, queue.Claim{Ticket: taken.Ticket, Worker: s.name}) || !s.tasks.claim(t) {
-		s.room.Release(need)
-		taken.Done()
+	if !s.queue.Claim(ctx, queue.Claim{Ticket: job.Ticket, Worker: s.name}) || !s.jobs.claim(held) {
+		s.freeMemory.Release(need)
+		job.Ack()
 		return nil
 	}
 	started := time.Now()
-	report, err := s.attempt(trialCtx, taken)
-	s.room.Release(need)
+	report, err := s.attempt(trialCtx, job)
+	s.freeMemory.Release(need)
 
-	report.Ref, report.Timeout = taken.Ref, taken.Timeout
-	report.Worker, report.Version, report.Started, report.Finished = s.name, build.Version(), started, time.Now()
+	report.Ref, report.Timeout = job.Ref, job.Timeout
+	report.Worker, report.Version = s.name, build.Version()
+	report.Started, report.Finished = started, time.Now()
 	s.logReport(report)
 	if s.deliver(ctx, report) {
-		taken.Done()
+		job.Ack()
 	}
 	if report.Ending == trial.Returned {
 		netwatch.Sleep(ctx, retryDelay) // it would come straight back
@@ -101,22 +94,22 @@ func (s *slot) work(ctx context.Context, taken *queue.Taken) error {
 	return err
 }
 
-// need returns the share of the worker's memory that a job holds while it runs.
-func (s *slot) need(taken *queue.Taken) int64 {
-	if taken.Alone || taken.Err != nil {
+// memoryFor returns the share of the worker's memory that a job holds while it runs.
+func (s *slot) memoryFor(job *queue.DeliveredJob) int64 {
+	if job.Alone || job.Err != nil {
 		return s.Memory
 	}
-	return min(s.Memory, processMemory+trial.Memory(taken.Trial))
+	return min(s.Memory, processMemory+trial.Memory(job.Trial))
 }
 
-func (s *slot) attempt(ctx context.Context, taken *queue.Taken) (queue.Report, error) {
-	if taken.Err != nil {
-		return ended(trial.Failed, fmt.Errorf("worker %s cannot read the job, and may be older than the coordinator: %w", s.name, taken.Err)), nil
+func (s *slot) attempt(ctx context.Context, job *queue.DeliveredJob) (queue.Report, error) {
+	if job.Err != nil {
+		return endedWith(trial.Failed, fmt.Errorf("worker %s cannot read the job, and may be older than the coordinator: %w", s.name, job.Err)), nil
 	}
-	return s.trainer.train(ctx, taken.Job, s.worker)
+	return s.trainer.train(ctx, job.Job)
 }
 
-func ended(ending trial.Ending, reason error) queue.Report {
+func endedWith(ending trial.Ending, reason error) queue.Report {
 	return queue.Report{Attempt: trial.Attempt{Ending: ending, Error: reason.Error()}}
 }
 
@@ -134,18 +127,18 @@ func (s *slot) logReport(r queue.Report) {
 
 // deliver publishes a report, for however long NATS is away, unless the worker is stopping.
 func (s *slot) deliver(ctx context.Context, report queue.Report) bool {
-	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	reporting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, giveUp) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(reportGrace, giveUp) })()
 	for {
-		err := s.line.Report(patient, report)
+		err := s.queue.Report(reporting, report)
 		if err == nil {
 			return true
 		}
-		if patient.Err() != nil {
+		if reporting.Err() != nil {
 			s.Logger.Warn("could not report a trial, so it will run again", "trial", report.Hash, "error", err)
 			return false
 		}
-		netwatch.Sleep(patient, retryDelay)
+		netwatch.Sleep(reporting, retryDelay)
 	}
 }

@@ -63,14 +63,14 @@ func (c Config) Validate() error {
 // worker holds what the slots share.
 type worker struct {
 	Config
-	name  string
-	conn  *queue.Conn
-	line  *queue.Line
-	room  *semaphore.Weighted // of Memory, which running trials hold by their estimates
-	data  *dataCache
-	tasks tasks
-	// largest is the memory of the cluster's largest worker, at the last heartbeat.
-	largest atomic.Int64
+	name       string
+	conn       *queue.Conn
+	queue      *queue.WorkerClient
+	freeMemory *semaphore.Weighted // each running trial holds its estimate
+	data       *dataCache
+	jobs       heldJobs
+	// largestMemory is the memory of the cluster's largest worker, at the last heartbeat.
+	largestMemory atomic.Int64
 	// newTrainer is replaced in benchmarks that simulate training.
 	newTrainer func() trainer
 }
@@ -102,10 +102,13 @@ func connect(ctx context.Context, config Config) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{Config: config, name: newName(), conn: conn, line: conn.Line(), room: semaphore.NewWeighted(config.Memory)}
-	w.data = newDataCache(w.line.Fetch)
+	w := &worker{Config: config, name: newName(), conn: conn, queue: queue.NewWorkerClient(conn), freeMemory: semaphore.NewWeighted(config.Memory)}
+	w.data = newDataCache(w.queue.Fetch)
 	w.newTrainer = func() trainer {
-		return &process{command: w.SlotCommand, memory: w.Memory, spare: min(w.Memory/int64(w.Slots)/4, 1<<30)}
+		return &process{
+			command: w.SlotCommand, memory: w.Memory, spare: min(w.Memory/int64(w.Slots)/4, 1<<30),
+			queue: w.queue, data: w.data, log: w.Logger,
+		}
 	}
 	return w, nil
 }
@@ -123,17 +126,17 @@ func (w *worker) run(parent context.Context) error {
 	w.Logger.Info("worker started", "worker", w.name, "slots", w.Slots, "memory_mib", w.Memory>>20)
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	defer context.AfterFunc(w.conn.Alive(), func() { stop(context.Cause(w.conn.Alive())) })()
+	defer context.AfterFunc(w.conn.UntilClosed(), func() { stop(context.Cause(w.conn.UntilClosed())) })()
 
 	// The heartbeat outlasts the slots, so that leases hold while the last reports go out.
-	beating, silence := context.WithCancel(context.WithoutCancel(ctx))
-	defer silence()
-	p, err := newPulse(w, func() { stop(errIdle) })
+	heartbeatCtx, stopHeartbeats := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopHeartbeats()
+	h, err := newHeartbeater(w, func() { stop(errIdle) })
 	if err != nil {
 		return err
 	}
-	var heart, slots sync.WaitGroup
-	heart.Go(func() { p.run(beating) })
+	var heartbeats, slots sync.WaitGroup
+	heartbeats.Go(func() { h.run(heartbeatCtx) })
 	for range w.Slots {
 		slots.Go(func() {
 			s := &slot{worker: w, trainer: w.newTrainer()}
@@ -141,13 +144,13 @@ func (w *worker) run(parent context.Context) error {
 		})
 	}
 	slots.Wait()
-	silence()
-	heart.Wait()
-	p.leave()
+	stopHeartbeats()
+	heartbeats.Wait()
+	h.leave()
 
 	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, errIdle) && p.mismatch != nil:
-		return p.mismatch
+	case errors.Is(cause, errIdle) && h.mismatch != nil:
+		return h.mismatch
 	case errors.Is(cause, errIdle):
 		w.Logger.Info("worker stopped: nothing to do", "idle", w.IdleExit)
 	case parent.Err() == nil:

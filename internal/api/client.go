@@ -17,7 +17,6 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trust"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -147,8 +146,8 @@ func (c *Client) try(ctx context.Context, method, server, path string, body []by
 	if errors.Is(err, netwatch.ErrFrozen) {
 		return nil, true, err
 	}
-	if wayOut := trust.WayOut(err); wayOut != "" {
-		return nil, false, usererr.Errorf("the coordinator at %s: %w; %s", server, errors.Unwrap(err), wayOut)
+	if hint := netwatch.CertificateHint(err); hint != "" {
+		return nil, false, usererr.Errorf("the coordinator at %s: %w; %s", server, errors.Unwrap(err), hint)
 	}
 	if err != nil && strings.Contains(err.Error(), "malformed HTTP") {
 		return nil, false, usererr.Errorf("%s does not speak HTTP; --server should name the coordinator's --listen, not the address of NATS or Postgres", server)

@@ -200,8 +200,8 @@ func TestAWorkerOfAnotherRevisionSaysSo(t *testing.T) {
 	c := &cluster{lab: l, natsURL: url}
 	nc, _ := c.jetStream()
 	_, err := nc.Subscribe("sparsesweep.heartbeat", func(msg *nats.Msg) {
-		orders, _ := json.Marshal(queue.Orders{Revision: study.Revision + 1, Interval: 100 * time.Millisecond, Busy: true})
-		_ = msg.Respond(orders)
+		reply, _ := json.Marshal(queue.HeartbeatReply{Revision: study.Revision + 1, Interval: 100 * time.Millisecond, Busy: true})
+		_ = msg.Respond(reply)
 	})
 	c.must(err)
 	want := fmt.Sprintf("this worker is of revision %d and the coordinator of revision %d", study.Revision, study.Revision+1)

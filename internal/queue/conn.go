@@ -16,7 +16,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
-	"github.com/sparsesweep/sparsesweep/internal/trust"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -30,15 +29,15 @@ type Conn struct {
 	nc *nats.Conn
 	js jetstream.JetStream
 
-	alive context.Context // until the connection closes for good
+	open context.Context // until the connection closes for good
 
-	mu     sync.Mutex
-	link   context.Context // until the next disconnection
-	unlink context.CancelCauseFunc
+	mu           sync.Mutex
+	connected    context.Context // until the next disconnection
+	disconnected context.CancelCauseFunc
 }
 
 // Dial connects to NATS. It waits for a server that is not there yet, and refuses at once what
-// waiting cannot mend: a bad address, credentials or certificate.
+// waiting cannot cure: a bad address, credentials or certificate.
 func Dial(ctx context.Context, address string, options []nats.Option, log *slog.Logger) (*Conn, error) {
 	shown, err := redact(address)
 	if err != nil {
@@ -46,8 +45,8 @@ func Dial(ctx context.Context, address string, options []nats.Option, log *slog.
 	}
 	c := &Conn{}
 	var closed context.CancelCauseFunc
-	c.alive, closed = context.WithCancelCause(context.Background())
-	c.relink()
+	c.open, closed = context.WithCancelCause(context.Background())
+	c.renewConnected()
 	options = append([]nats.Option{
 		nats.Name("sparsesweep"),
 		nats.MaxReconnects(-1),
@@ -59,7 +58,7 @@ func Dial(ctx context.Context, address string, options []nats.Option, log *slog.
 			if !nc.IsClosed() {
 				log.Warn("lost the connection to NATS; reconnecting", "error", err)
 			}
-			c.relink()
+			c.renewConnected()
 		}),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("reconnected to NATS") }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
@@ -72,28 +71,30 @@ func Dial(ctx context.Context, address string, options []nats.Option, log *slog.
 		if c.nc, err = nats.Connect(address, options...); err == nil {
 			break
 		}
-		if hint := hopeless(err); hint != "" {
+		if hint := permanentErrorHint(err); hint != "" {
 			closed(err)
 			return nil, usererr.Errorf("NATS at %s: %w; %s", shown, err, hint)
 		}
 		if !warned {
 			log.Warn("waiting for NATS", "address", shown, "error", err)
 		}
-		if netwatch.Sleep(ctx, 250*time.Millisecond); ctx.Err() != nil {
+		netwatch.Sleep(ctx, 250*time.Millisecond)
+		if ctx.Err() != nil {
 			closed(err)
 			return nil, ctx.Err()
 		}
 	}
-	if c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(requestTimeout),
-		jetstream.WithPublishAsyncTimeout(requestTimeout), jetstream.WithPublishAsyncMaxPending(1<<16)); err != nil {
+	c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(requestTimeout),
+		jetstream.WithPublishAsyncTimeout(requestTimeout), jetstream.WithPublishAsyncMaxPending(1<<16))
+	if err != nil {
 		c.nc.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
-// hopeless returns the way out of a connection error that will not pass by itself.
-func hopeless(err error) string {
+// permanentErrorHint says what to do about a connection error that waiting cannot cure, and is "" for any other.
+func permanentErrorHint(err error) string {
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
@@ -103,24 +104,25 @@ func hopeless(err error) string {
 	case errors.Is(err, nats.ErrTokenAlreadySet), errors.Is(err, nats.ErrNkeysNotSupported), unreadable:
 		return "check the credentials"
 	}
-	return trust.WayOut(err)
+	return netwatch.CertificateHint(err)
 }
 
 // redact returns a comma-separated list of addresses without their credentials.
 func redact(addresses string) (string, error) {
 	var hosts []string
 	for address := range strings.SplitSeq(addresses, ",") {
-		bare := !strings.Contains(address, "://")
+		noScheme := !strings.Contains(address, "://")
 		// After an address with a scheme, this is the rest of a secret with a comma in it.
-		torn := bare && len(hosts) > 0 && strings.Contains(address, "@") && strings.Contains(addresses, "://")
-		if address = strings.TrimSpace(address); bare {
+		splitSecret := noScheme && len(hosts) > 0 && strings.Contains(address, "@") && strings.Contains(addresses, "://")
+		address = strings.TrimSpace(address)
+		if noScheme {
 			address = "nats://" + address
 		}
 		u, err := url.Parse(address)
 		if err == nil && u.Port() != "" {
 			_, err = strconv.ParseUint(u.Port(), 10, 16)
 		}
-		if err != nil || torn || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		if err != nil || splitSecret || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			// The cause is left out, because it quotes the address.
 			return "", usererr.Errorf("--nats is not a valid address; it should look like nats://host:4222 " +
 				"or nats://token@host:4222, with special characters percent-encoded")
@@ -133,30 +135,30 @@ func redact(addresses string) (string, error) {
 	return strings.Join(hosts, ","), nil
 }
 
-func (c *Conn) relink() {
+func (c *Conn) renewConnected() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unlink != nil {
-		c.unlink(errDisconnected)
+	if c.disconnected != nil {
+		c.disconnected(errDisconnected)
 	}
-	c.link, c.unlink = context.WithCancelCause(c.alive)
+	c.connected, c.disconnected = context.WithCancelCause(c.open)
 }
 
-// Link returns a context that ends at the next disconnection.
-func (c *Conn) Link() context.Context {
+// UntilDisconnected returns a context that ends at the next disconnection.
+func (c *Conn) UntilDisconnected() context.Context {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.link
+	return c.connected
 }
 
-// Alive returns a context that ends when the connection has closed for good, as it does when the
+// UntilClosed returns a context that ends when the connection has closed for good, as it does when the
 // server stops accepting its credentials.
-func (c *Conn) Alive() context.Context { return c.alive }
+func (c *Conn) UntilClosed() context.Context { return c.open }
 
 // Connected reports whether a server is within reach now.
 func (c *Conn) Connected() bool { return c.nc.IsConnected() }
 
-// Close sends what is buffered, and hangs up.
+// Close sends what is buffered, and disconnects.
 func (c *Conn) Close() {
 	if c.nc.IsConnected() {
 		_ = c.nc.FlushTimeout(time.Second) // what does not get through is redelivered

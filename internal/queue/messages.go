@@ -1,8 +1,8 @@
 // Package queue carries jobs from the coordinator to workers, and their reports back, through NATS
 // JetStream.
 //
-// Nothing here is the truth: the coordinator can rebuild all of it from the database. In
-// particular, JetStream's acknowledgements are not fenced, so they decide nothing. A job belongs
+// The coordinator can rebuild all of the queue from the database. JetStream accepts an
+// acknowledgement even from a worker that has lost the job, so those decide nothing. A job belongs
 // to whichever worker the coordinator grants its ticket.
 package queue
 
@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	jobSubjects      = "sparsesweep.jobs.>" // then the revision and the ticket
-	reportSubject    = "sparsesweep.reports"
-	claimSubject     = "sparsesweep.claim"
-	heartbeatSubject = "sparsesweep.heartbeat"
-	rungSubject      = "sparsesweep.rung"
-	savedSubject     = "sparsesweep.saved"
-	presenceSubject  = "sparsesweep.presence"
-	rollCallSubject  = "sparsesweep.rollcall"
+	jobSubjects             = "sparsesweep.jobs.>" // then the revision and the ticket
+	reportSubject           = "sparsesweep.reports"
+	claimSubject            = "sparsesweep.claim"
+	heartbeatSubject        = "sparsesweep.heartbeat"
+	rungSubject             = "sparsesweep.rung"
+	savedSubject            = "sparsesweep.saved"
+	presenceSubject         = "sparsesweep.presence"
+	heartbeatRequestSubject = "sparsesweep.rollcall"
 
 	reportConsumer = "coordinator"
 	objectBucket   = "sparsesweep"
@@ -81,13 +81,13 @@ type Rung struct {
 	Score  float64     `json:"score"`
 }
 
-// verdict answers a Claim or a Rung.
-type verdict struct {
+// runReply answers a Claim or a Rung.
+type runReply struct {
 	Run bool `json:"run"`
 }
 
 // Heartbeat tells the coordinator that a worker is there, and renews its leases. Workers and
-// coordinators of all revisions must be able to read each other's Heartbeat and Orders.
+// coordinators of all revisions must be able to read each other's heartbeats and replies.
 type Heartbeat struct {
 	Worker   string  `json:"worker"`
 	Slots    int     `json:"slots"`
@@ -99,8 +99,8 @@ type Heartbeat struct {
 	Leaving  bool    `json:"leaving,omitempty"`
 }
 
-// Orders answer a Heartbeat.
-type Orders struct {
+// HeartbeatReply answers a Heartbeat.
+type HeartbeatReply struct {
 	Revision int           `json:"revision"`
 	Interval time.Duration `json:"interval"`          // until the next heartbeat
 	Stop     []int64       `json:"stop,omitempty"`    // tickets that the worker no longer holds

@@ -47,9 +47,9 @@ func (c *Conn) ensureObjects(ctx context.Context, replicas int) (*Objects, error
 	return objects, err
 }
 
-// moving returns a context for a transfer, and a reader wrapper that keeps it from ending as long
+// withStallTimeout returns a context for a transfer, and a reader wrapper that keeps it from ending as long
 // as bytes flow. The distant deadline replaces the library's own of five seconds.
-func moving(ctx context.Context) (context.Context, func(io.Reader) io.Reader, func()) {
+func withStallTimeout(ctx context.Context) (context.Context, func(io.Reader) io.Reader, func()) {
 	ctx, cancel := context.WithTimeout(ctx, 24*time.Hour)
 	ctx, fail := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(stallTimeout, func() { fail(errStalled) })
@@ -72,10 +72,10 @@ func (r watchedReader) Read(p []byte) (int, error) {
 
 // Put stores an object.
 func (o *Objects) Put(ctx context.Context, name string, content io.Reader) error {
-	ctx, watch, done := moving(ctx)
+	ctx, watch, done := withStallTimeout(ctx)
 	defer done()
 	if _, err := o.store.Put(ctx, jetstream.ObjectMeta{Name: name}, watch(content)); err != nil {
-		if full(err) {
+		if isFull(err) {
 			err = fmt.Errorf("%w: %w", ErrFull, err)
 		}
 		return fmt.Errorf("putting object %s: %w", name, err)
@@ -83,27 +83,23 @@ func (o *Objects) Put(ctx context.Context, name string, content io.Reader) error
 	return nil
 }
 
-func full(err error) bool {
+func isFull(err error) bool {
 	const accountFull, serverFull, storageFull, notStored = 10002, 10023, 10047, 10077
 	e, ok := errors.AsType[*jetstream.APIError](err)
 	return ok && (e.ErrorCode == accountFull || e.ErrorCode == serverFull || e.ErrorCode == storageFull ||
 		e.ErrorCode == notStored && strings.Contains(e.Description, "maximum bytes"))
 }
 
-func (o *Objects) putBytes(ctx context.Context, name string, content []byte) error {
-	return o.Put(ctx, name, bytes.NewReader(content))
-}
-
-// polled is a context whose deadline is always a second away. A read of an object sleeps until the
+// rollingDeadline is a context whose deadline is always a second away. A read of an object sleeps until the
 // deadline before it looks at its context, and then goes on if the context has not ended.
-type polled struct{ context.Context }
+type rollingDeadline struct{ context.Context }
 
-func (polled) Deadline() (time.Time, bool) { return time.Now().Add(time.Second), true }
+func (rollingDeadline) Deadline() (time.Time, bool) { return time.Now().Add(time.Second), true }
 
 func (o *Objects) get(ctx context.Context, name string) ([]byte, error) {
-	ctx, watch, done := moving(ctx)
+	ctx, watch, done := withStallTimeout(ctx)
 	defer done()
-	result, err := o.store.Get(polled{ctx}, name)
+	result, err := o.store.Get(rollingDeadline{ctx}, name)
 	if err != nil {
 		return nil, fmt.Errorf("fetching object %s: %w", name, err)
 	}
@@ -150,7 +146,7 @@ func (o *Objects) Delete(ctx context.Context, name string) error {
 	return nil
 }
 
-// Clear removes every object, with the marks that deleted ones leave and the chunks of puts that
+// Clear removes every object, with the tombstones that deleted ones leave and the chunks of puts that
 // were cut off.
 func (o *Objects) Clear(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -45,7 +45,8 @@ func StartServer(options ServerOptions, log *slog.Logger) (*Server, error) {
 		if err != nil || portErr != nil {
 			return nil, usererr.Errorf("--nats-listen %q should be a host and a port, such as 127.0.0.1:4222", options.Listen)
 		}
-		if config.Host, config.Port = host, int(port); port == 0 {
+		config.Host, config.Port = host, int(port)
+		if port == 0 {
 			config.Port = server.RANDOM_PORT
 		}
 		config.TLSConfig, config.TLS, config.TLSTimeout = options.TLS, options.TLS != nil, 10

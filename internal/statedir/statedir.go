@@ -23,17 +23,17 @@ const (
 	socketFile = "coordinator.sock"
 )
 
-// ErrTaken is wrapped by the error for a folder that another process has locked.
-var ErrTaken = errors.New("is in use")
+// ErrLocked is wrapped by the error for a folder that another process has locked.
+var ErrLocked = errors.New("is in use")
 
-// Home is a folder that this process has locked.
-type Home struct {
-	dir  string
+// Dir is a folder that this process has locked.
+type Dir struct {
+	path string
 	lock *flock.Flock
 }
 
 // Lock creates and locks a folder. The purpose, such as "sparsesweep run", tells others who has it.
-func Lock(dir, purpose string) (*Home, error) {
+func Lock(dir, purpose string) (*Dir, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, usererr.Errorf("cannot use --dir: %w", err)
 	}
@@ -43,14 +43,14 @@ func Lock(dir, purpose string) (*Home, error) {
 		return nil, usererr.Errorf("cannot lock --dir %s: %w", dir, err)
 	}
 	if !granted {
-		return nil, usererr.Errorf("%s %w by %s; wait for it to end, or choose another --dir", dir, ErrTaken, Holder(dir))
+		return nil, usererr.Errorf("%s %w by %s; wait for it to end, or choose another --dir", dir, ErrLocked, Holder(dir))
 	}
 	host, _ := os.Hostname()
 	holder := fmt.Sprintf("%s (pid %d on %s, since %s)\n", purpose, os.Getpid(), host, time.Now().Format(time.DateTime))
 	if err := os.WriteFile(filepath.Join(dir, holderFile), []byte(holder), 0o666); err != nil {
 		return nil, errors.Join(usererr.Errorf("cannot use --dir: %w", err), lock.Close())
 	}
-	return &Home{dir, lock}, nil
+	return &Dir{dir, lock}, nil
 }
 
 // Holder describes the process that has locked a folder.
@@ -63,15 +63,15 @@ func Holder(dir string) string {
 }
 
 // Close unlocks the folder.
-func (h *Home) Close() error {
-	_ = os.Remove(filepath.Join(h.dir, socketFile)) // there may be none
-	return errors.Join(os.Remove(filepath.Join(h.dir, holderFile)), h.lock.Close())
+func (d *Dir) Close() error {
+	_ = os.Remove(filepath.Join(d.path, socketFile)) // there may be none
+	return errors.Join(os.Remove(filepath.Join(d.path, holderFile)), d.lock.Close())
 }
 
 // Listen opens the folder's socket, which only this user can connect to.
-func (h *Home) Listen() (net.Listener, error) {
-	_ = os.Remove(filepath.Join(h.dir, socketFile)) // left by a process that was killed
-	path, done, err := socketPath(h.dir)
+func (d *Dir) Listen() (net.Listener, error) {
+	_ = os.Remove(filepath.Join(d.path, socketFile)) // left by a process that was killed
+	path, done, err := socketPath(d.path)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,8 @@ func Dial(ctx context.Context, dir string) (net.Conn, error) {
 // is called.
 func socketPath(dir string) (path string, done func(), err error) {
 	const longest = 100
-	if path = filepath.Join(dir, socketFile); len(path) <= longest {
+	path = filepath.Join(dir, socketFile)
+	if len(path) <= longest {
 		return path, func() {}, nil
 	}
 	if dir, err = filepath.Abs(dir); err != nil {

@@ -12,11 +12,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// ReportBatch is the most reports that a Host has delivered and not seen acknowledged.
+// ReportBatch is the most reports that a CoordinatorClient has delivered and not seen acknowledged.
 const ReportBatch = 2048
 
-// HostOptions shape the streams that a Host creates.
-type HostOptions struct {
+// StreamOptions shape the streams that a CoordinatorClient creates.
+type StreamOptions struct {
 	// Lease is how long a job that was delivered stays with a silent worker.
 	Lease time.Duration
 	// Replicas is the number of copies. 0 means three in a cluster of that size, and otherwise one.
@@ -26,74 +26,74 @@ type HostOptions struct {
 	Embedded bool
 }
 
-// Desk answers workers. Its methods are called concurrently, and must not block.
-type Desk interface {
+// Handler answers workers. Its methods are called concurrently, and must not block.
+type Handler interface {
 	Claim(Claim) (run bool)
-	Heartbeat(Heartbeat) Orders
-	// Rung calls answer once, now or later.
-	Rung(rung Rung, answer func(run bool))
+	Heartbeat(Heartbeat) HeartbeatReply
+	// Rung calls reply once, now or later.
+	Rung(rung Rung, reply func(run bool))
 	// Saved is told the name of an object that a worker has put.
 	Saved(object string)
 }
 
-// Host is the coordinator's end of the queue. After any error it is to be closed and opened anew.
-type Host struct {
+// CoordinatorClient is the coordinator's end of the queue. After any error it is to be closed and opened anew.
+type CoordinatorClient struct {
 	*Objects
-	conn    *Conn
-	jobs    jetstream.Stream
-	pending jetstream.Consumer // of jobs; the workers pull from it
-	reports jetstream.Consumer
+	conn           *Conn
+	jobs           jetstream.Stream
+	jobConsumer    jetstream.Consumer // the workers pull from it
+	reportConsumer jetstream.Consumer
 
-	deliveries chan Delivery
+	deliveries chan DeliveredReport
 	consuming  jetstream.ConsumeContext
 	subs       []*nats.Subscription
 	closed     chan struct{}
 }
 
-// Host creates whatever is missing in JetStream, and starts to receive reports.
-func (c *Conn) Host(ctx context.Context, options HostOptions) (*Host, error) {
+// NewCoordinatorClient creates whatever is missing in JetStream, and starts to receive reports.
+func NewCoordinatorClient(ctx context.Context, conn *Conn, options StreamOptions) (*CoordinatorClient, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
 	if options.Replicas == 0 {
 		options.Replicas = 1
-		if c.nc.ConnectedClusterName() != "" && len(c.nc.Servers()) >= 3 {
+		if conn.nc.ConnectedClusterName() != "" && len(conn.nc.Servers()) >= 3 {
 			options.Replicas = 3
 		}
 	}
-	h := &Host{conn: c, deliveries: make(chan Delivery, ReportBatch), closed: make(chan struct{})}
+	c := &CoordinatorClient{conn: conn, deliveries: make(chan DeliveredReport, ReportBatch), closed: make(chan struct{})}
 	var err error
-	h.jobs, h.pending, err = c.ensure(ctx, options, "JOBS", jobSubjects, jetstream.ConsumerConfig{
+	c.jobs, c.jobConsumer, err = conn.ensureStream(ctx, options, "JOBS", jobSubjects, jetstream.ConsumerConfig{
 		Durable: jobConsumer, FilterSubject: jobPrefix + "*", AckWait: options.Lease, MaxAckPending: -1, MaxWaiting: 1 << 20,
 	})
 	if err != nil {
 		return nil, err
 	}
 	// The short wait soon brings back the reports that a dead coordinator had in hand.
-	_, h.reports, err = c.ensure(ctx, options, "REPORTS", reportSubject, jetstream.ConsumerConfig{
+	_, c.reportConsumer, err = conn.ensureStream(ctx, options, "REPORTS", reportSubject, jetstream.ConsumerConfig{
 		Durable: reportConsumer, AckWait: 3 * time.Second, MaxAckPending: ReportBatch,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if h.Objects, err = c.ensureObjects(ctx, options.Replicas); err != nil {
+	if c.Objects, err = conn.ensureObjects(ctx, options.Replicas); err != nil {
 		return nil, fmt.Errorf("creating the object store: %w", err)
 	}
-	h.consuming, err = h.reports.Consume(func(msg jetstream.Msg) {
+	c.consuming, err = c.reportConsumer.Consume(func(msg jetstream.Msg) {
 		select {
-		case h.deliveries <- Delivery{msg}:
-		case <-h.closed:
+		case c.deliveries <- DeliveredReport{msg}:
+		case <-c.closed:
 		}
 	}, jetstream.PullExpiry(2*time.Second), jetstream.PullMaxMessages(ReportBatch/2))
-	return h, err
+	return c, err
 }
 
-// ensure finds or creates a work queue and its consumer.
+// ensureStream finds or creates a work queue and its consumer.
 //
 // A new stream gets a name that was never used. An acknowledgement names a stream and a sequence
 // number, so after a wipe an old one would otherwise remove an unrelated message. Deliveries are
 // unlimited, because at its limit a message would stay in the stream for good, and a full stream
 // refuses new messages rather than dropping old ones in silence.
-func (c *Conn) ensure(ctx context.Context, options HostOptions, kind, subject string, config jetstream.ConsumerConfig) (jetstream.Stream, jetstream.Consumer, error) {
+func (c *Conn) ensureStream(ctx context.Context, options StreamOptions, kind, subject string, config jetstream.ConsumerConfig) (jetstream.Stream, jetstream.Consumer, error) {
 	var stream jetstream.Stream
 	name, err := c.streamOf(ctx, subject)
 	switch {
@@ -123,53 +123,56 @@ func (c *Conn) ensure(ctx context.Context, options HostOptions, kind, subject st
 	return stream, consumer, nil
 }
 
-// Serve starts to answer workers from desk.
-func (h *Host) Serve(desk Desk) error {
+// Serve starts to answer workers through handler.
+func (c *CoordinatorClient) Serve(handler Handler) error {
 	return errors.Join(
-		serve(h, claimSubject, func(claim Claim, msg *nats.Msg) { respond(msg, verdict{desk.Claim(claim)}) }),
-		serve(h, heartbeatSubject, func(beat Heartbeat, msg *nats.Msg) { respond(msg, desk.Heartbeat(beat)) }),
-		serve(h, rungSubject, func(rung Rung, msg *nats.Msg) { desk.Rung(rung, func(run bool) { respond(msg, verdict{run}) }) }),
-		serve(h, savedSubject, func(object string, _ *nats.Msg) { desk.Saved(object) }),
+		serve(c, claimSubject, func(claim Claim, msg *nats.Msg) { respond(msg, runReply{handler.Claim(claim)}) }),
+		serve(c, heartbeatSubject, func(beat Heartbeat, msg *nats.Msg) { respond(msg, handler.Heartbeat(beat)) }),
+		serve(c, rungSubject, func(rung Rung, msg *nats.Msg) { handler.Rung(rung, func(run bool) { respond(msg, runReply{run}) }) }),
+		serve(c, savedSubject, func(object string, _ *nats.Msg) { handler.Saved(object) }),
 	)
 }
 
 // serve subscribes to requests of one type. One that cannot be read gets no answer.
-func serve[Request any](h *Host, subject string, handle func(Request, *nats.Msg)) error {
-	sub, err := h.conn.nc.Subscribe(subject, func(msg *nats.Msg) {
+func serve[Request any](c *CoordinatorClient, subject string, handle func(Request, *nats.Msg)) error {
+	sub, err := c.conn.nc.Subscribe(subject, func(msg *nats.Msg) {
 		var request Request
 		if json.Unmarshal(msg.Data, &request) == nil {
 			handle(request, msg)
 		}
 	})
 	if err == nil {
-		h.subs = append(h.subs, sub)
+		c.subs = append(c.subs, sub)
 	}
 	return err
 }
 
 // respond drops errors: a worker that gets no answer carries on.
-func respond[Answer verdict | Orders](msg *nats.Msg, answer Answer) {
-	if data, err := json.Marshal(answer); err == nil {
+func respond[Reply runReply | HeartbeatReply](msg *nats.Msg, reply Reply) {
+	if data, err := json.Marshal(reply); err == nil {
 		_ = msg.Respond(data)
 	}
 }
 
-// Attend tells whoever calls [Line.Deserted], until the connection closes, that a coordinator is there.
-func (c *Conn) Attend() error {
+// AnnouncePresence tells whoever calls [WorkerClient.NoCoordinator] that a coordinator is there,
+// until the connection closes.
+func (c *Conn) AnnouncePresence() error {
 	_, err := c.nc.Subscribe(presenceSubject, func(msg *nats.Msg) { _ = msg.Respond(nil) }) // silence says the same
 	return err
 }
 
-// RollCall asks every worker for a heartbeat now.
-func (h *Host) RollCall() error { return h.conn.nc.Publish(rollCallSubject, nil) }
+// RequestHeartbeats asks every worker for a heartbeat now.
+func (c *CoordinatorClient) RequestHeartbeats() error {
+	return c.conn.nc.Publish(heartbeatRequestSubject, nil)
+}
 
 // Publish queues jobs, in order.
-func (h *Host) Publish(ctx context.Context, jobs []Job) error {
+func (c *CoordinatorClient) Publish(ctx context.Context, jobs []Job) error {
 	acks := make([]jetstream.PubAckFuture, len(jobs))
 	for i, job := range jobs {
 		data, err := json.Marshal(job)
 		if err == nil {
-			acks[i], err = h.conn.js.PublishAsync(jobSubject(job.Ticket), data)
+			acks[i], err = c.conn.js.PublishAsync(jobSubject(job.Ticket), data)
 		}
 		if err != nil {
 			return fmt.Errorf("queueing a job: %w", err)
@@ -188,17 +191,17 @@ func (h *Host) Publish(ctx context.Context, jobs []Job) error {
 }
 
 // Purge removes every job from the queue.
-func (h *Host) Purge(ctx context.Context) error {
+func (c *CoordinatorClient) Purge(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return h.jobs.Purge(ctx)
+	return c.jobs.Purge(ctx)
 }
 
-// Holds reports whether a job is still in the queue.
-func (h *Host) Holds(ctx context.Context, ticket int64) (bool, error) {
+// HasJob reports whether a job is still in the queue.
+func (c *CoordinatorClient) HasJob(ctx context.Context, ticket int64) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := h.jobs.GetLastMsgForSubject(ctx, jobSubject(ticket))
+	_, err := c.jobs.GetLastMsgForSubject(ctx, jobSubject(ticket))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return false, nil
 	}
@@ -207,36 +210,36 @@ func (h *Host) Holds(ctx context.Context, ticket int64) (bool, error) {
 
 // Backlog returns how many reports have yet to be delivered. It fails when JetStream does not
 // answer, or has lost a stream or consumer.
-func (h *Host) Backlog(ctx context.Context) (int, error) {
+func (c *CoordinatorClient) Backlog(ctx context.Context) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if _, err := h.pending.Info(ctx); err != nil {
+	if _, err := c.jobConsumer.Info(ctx); err != nil {
 		return 0, fmt.Errorf("checking the job queue: %w", err)
 	}
-	info, err := h.reports.Info(ctx)
+	info, err := c.reportConsumer.Info(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("checking the report queue: %w", err)
 	}
-	return int(info.NumPending) + len(h.deliveries), nil
+	return int(info.NumPending) + len(c.deliveries), nil
 }
 
 // Reports delivers workers' reports, each at least once.
-func (h *Host) Reports() <-chan Delivery { return h.deliveries }
+func (c *CoordinatorClient) Reports() <-chan DeliveredReport { return c.deliveries }
 
 // Close stops answering and receiving. The streams stay.
-func (h *Host) Close() {
-	close(h.closed)
-	h.consuming.Stop()
-	for _, sub := range h.subs {
+func (c *CoordinatorClient) Close() {
+	close(c.closed)
+	c.consuming.Stop()
+	for _, sub := range c.subs {
 		_ = sub.Unsubscribe() // fails only on a closed connection
 	}
 }
 
-// Delivery is a report as it arrived.
-type Delivery struct{ msg jetstream.Msg }
+// DeliveredReport is a report as it arrived.
+type DeliveredReport struct{ msg jetstream.Msg }
 
 // Data returns the message, which should be a Report in JSON.
-func (d Delivery) Data() []byte { return d.msg.Data() }
+func (d DeliveredReport) Data() []byte { return d.msg.Data() }
 
 // Ack removes the report from the queue. If that does not get through, it is delivered again.
-func (d Delivery) Ack() { _ = d.msg.Ack() }
+func (d DeliveredReport) Ack() { _ = d.msg.Ack() }

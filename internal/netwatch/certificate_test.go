@@ -1,4 +1,4 @@
-package trust
+package netwatch
 
 import (
 	"crypto/tls"
@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func TestEachFaultOfACertificateHasItsWayOut(t *testing.T) {
+func TestEachFaultOfACertificateHasItsHint(t *testing.T) {
 	server := httptest.NewTLSServer(nil)
 	defer server.Close()
 	roots := x509.NewCertPool()
@@ -20,11 +20,11 @@ func TestEachFaultOfACertificateHasItsWayOut(t *testing.T) {
 		"host name": {RootCAs: roots, ServerName: "other.test"},
 		"renew":     {RootCAs: roots, Time: func() time.Time { return server.Certificate().NotAfter.Add(time.Hour) }},
 	} {
-		if _, err := tls.Dial("tcp", server.Listener.Addr().String(), config); !strings.Contains(WayOut(err), want) {
-			t.Errorf("%v: got %q, want %q in it", err, WayOut(err), want)
+		if _, err := tls.Dial("tcp", server.Listener.Addr().String(), config); !strings.Contains(CertificateHint(err), want) {
+			t.Errorf("%v: got %q, want %q in it", err, CertificateHint(err), want)
 		}
 	}
-	if got := WayOut(io.EOF); got != "" {
+	if got := CertificateHint(io.EOF); got != "" {
 		t.Errorf("another error gets %q", got)
 	}
 }

@@ -31,22 +31,22 @@ func ServeSlot() error {
 	// Where Linux has to kill something for memory, let it be this process.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 
-	c := &child{pipe: newPipe[order, note](os.Stdin, os.Stdout)}
+	c := &child{pipe: newPipe[toChild, toParent](os.Stdin, os.Stdout)}
 	c.runners.loader = c.load
-	go c.watch(os.Getppid())
+	go c.watchdog(os.Getppid())
 	for {
-		o, checkpoint, err := c.pipe.receive()
+		request, checkpoint, err := c.pipe.receive()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err != nil || o.Job == nil {
+		if err != nil || request.Job == nil {
 			return errors.Join(errors.New("a slot takes its orders from a worker"), err)
 		}
-		if c.memory.Swap(o.Memory) != o.Memory {
-			debug.SetMemoryLimit(o.Memory / 10 * 9) // collect garbage rather than die of it
+		if c.memory.Swap(request.Memory) != request.Memory {
+			debug.SetMemoryLimit(request.Memory / 10 * 9) // collect garbage rather than die of it
 		}
-		attempt := c.run(c.runners.get(*o.Job, o.Spare), *o.Job, checkpoint)
-		if err := c.pipe.send(note{Done: &attempt}, nil); err != nil {
+		attempt := c.run(c.runners.get(*request.Job, request.Spare), *request.Job, checkpoint)
+		if err := c.pipe.send(toParent{Done: &attempt}, nil); err != nil {
 			return err
 		}
 	}
@@ -54,20 +54,20 @@ func ServeSlot() error {
 
 // child is the state of a slot's process.
 type child struct {
-	pipe    pipe[order, note]
+	pipe    pipe[toChild, toParent]
 	runners runners
 	memory  atomic.Int64
 }
 
-func (c *child) ask(n note) (order, []byte, error) {
-	if err := c.pipe.send(n, nil); err != nil {
-		return order{}, nil, err
+func (c *child) ask(message toParent) (toChild, []byte, error) {
+	if err := c.pipe.send(message, nil); err != nil {
+		return toChild{}, nil, err
 	}
 	return c.pipe.receive()
 }
 
 func (c *child) load(_ context.Context, hash string) ([]byte, error) {
-	_, content, err := c.ask(note{Need: hash})
+	_, content, err := c.ask(toParent{Need: hash})
 	return content, err
 }
 
@@ -79,7 +79,7 @@ func (c *child) run(runner *trial.Runner, job queue.Job, checkpoint []byte) tria
 	}
 	if job.Save != "" {
 		// If the worker is gone, the next send says so.
-		options.SaveCheckpoint = func(content []byte) { _ = c.pipe.send(note{Save: true}, content) }
+		options.SaveCheckpoint = func(content []byte) { _ = c.pipe.send(toParent{Save: true}, content) }
 	}
 	trial.TuneCollector(job.Trial)
 	result, err := runner.Run(context.Background(), job.Trial, options)
@@ -100,15 +100,15 @@ func (c *child) atStep(job queue.Job, p trial.Point) error {
 	if score == nil || !slices.Contains(job.Rungs, p.Step) {
 		return nil
 	}
-	answer, _, err := c.ask(note{Rung: &queue.Rung{Ticket: job.Ticket, Step: p.Step, Metric: job.Metric, Score: *score}})
-	if err == nil && answer.Stop {
+	reply, _, err := c.ask(toParent{Rung: &queue.Rung{Ticket: job.Ticket, Step: p.Step, Metric: job.Metric, Score: *score}})
+	if err == nil && reply.Stop {
 		err = errPruned
 	}
 	return err
 }
 
-// watch ends the process when it holds more memory than it may, or its worker has died.
-func (c *child) watch(parent int) {
+// watchdog ends the process when it holds more memory than it may, or its worker has died.
+func (c *child) watchdog(parent int) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(50 * time.Millisecond) {
 		if os.Getppid() != parent {

@@ -1,5 +1,4 @@
-// Package trust explains why a server's certificate was not accepted.
-package trust
+package netwatch
 
 import (
 	"crypto/tls"
@@ -7,8 +6,8 @@ import (
 	"errors"
 )
 
-// WayOut says what to do about an error in verifying a certificate, and is "" for any other.
-func WayOut(err error) string {
+// CertificateHint says what to do about an error in verifying a certificate, and is "" for any other.
+func CertificateHint(err error) string {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); !ok {
 		return ""
 	}

@@ -16,24 +16,44 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
+const testLease = 30 * time.Second
+
 // stepper drives a session's decisions on a real database one at a time, with the test in the
 // place of the worker, so that it chooses the scores and their order.
 type stepper struct {
 	*testing.T
 	*session
-	slots int
+	coordinator *Coordinator
+	clock       *fakeClock
+	slots       int
 }
+
+// fakeClock moves only when a test moves it, or by step at each reading.
+type fakeClock struct {
+	time time.Time
+	step time.Duration
+}
+
+func (c *fakeClock) now() time.Time {
+	c.advance(c.step)
+	return c.time
+}
+
+func (c *fakeClock) advance(d time.Duration) { c.time = c.time.Add(d) }
 
 func newStepper(t *testing.T, slots int, studies ...string) *stepper {
 	t.Parallel()
-	s := &stepper{T: t, slots: slots}
+	s := &stepper{T: t, slots: slots, clock: &fakeClock{time: time.Now()}}
 	db, err := store.Open(store.Location{Dir: t.TempDir()})
 	s.must(err)
 	t.Cleanup(func() { db.Close() })
 	writer, err := db.Lock(t.Context())
 	s.must(err)
 	t.Cleanup(func() { writer.Close() })
-	s.session = &session{Coordinator: &Coordinator{store: db, log: slog.New(slog.DiscardHandler), metrics: newMetrics(db)}, writer: writer}
+	s.coordinator = &Coordinator{
+		config: Config{Lease: testLease}, store: db, log: slog.New(slog.DiscardHandler), metrics: newMetrics(db), now: s.clock.now,
+	}
+	s.session = s.coordinator.newSession(writer, &queue.CoordinatorClient{})
 	batch := fixture.Batch(t, studies...)
 	s.update(func(tx *store.Tx) (err error) {
 		for hash, content := range batch.Blobs {
@@ -66,16 +86,29 @@ func (s *stepper) update(change func(*store.Tx) error) {
 	s.must(s.writer.Update(s.Context(), change))
 }
 
+// startNATS restarts the session with a real queue.
+func (s *stepper) startNATS() {
+	server, err := queue.StartServer(queue.ServerOptions{Dir: s.TempDir()}, s.log)
+	s.must(err)
+	s.Cleanup(server.Close)
+	conn, err := queue.Dial(s.Context(), "", server.InProcess(), s.log)
+	s.must(err)
+	s.Cleanup(conn.Close)
+	s.queue, err = queue.NewCoordinatorClient(s.Context(), conn, queue.StreamOptions{Lease: testLease, Embedded: true})
+	s.must(err)
+	s.Cleanup(s.queue.Close)
+	s.restart()
+}
+
 // restart keeps nothing but the database.
 func (s *stepper) restart() {
-	s.session = &session{Coordinator: s.Coordinator, writer: s.writer, phases: newPhases(), dispatching: true}
-	s.roster = newRoster(time.Hour, time.Now, s.rouse, s.log)
-	s.roster.Heartbeat(queue.Heartbeat{Worker: "w", Slots: s.slots, Revision: study.Revision})
+	s.session = s.coordinator.newSession(s.writer, s.queue)
+	s.leases.Heartbeat(queue.Heartbeat{Worker: "w", Slots: s.slots, Revision: study.Revision})
 	s.update(func(tx *store.Tx) error {
 		held, err := tx.Leases()
 		s.must(err)
 		for _, l := range held {
-			s.roster.add(&lease{Lease: l.Lease, hash: l.Hash, study: l.Study})
+			s.leases.add(l.Lease, l.Hash, l.Study)
 		}
 		return s.readStudies(tx)
 	})
@@ -93,11 +126,11 @@ func (s *stepper) next(want int) []queue.Job {
 
 func (s *stepper) dispatched() (jobs []queue.Job) {
 	s.Helper()
-	for again := true; again; again = s.yielded {
-		s.recent = flow{} // so that the window does not depend on how fast the test runs
-		s.hear(news{})
+	for again := true; again; again = s.dispatcher.searchPending {
+		s.clock.advance(time.Millisecond) // so that no trial counts as having just ended
+		s.handle(workerEvents{})
 		s.update(func(tx *store.Tx) error {
-			more, err := s.dispatch(tx)
+			more, err := s.dispatcher.dispatch(tx)
 			jobs = append(jobs, more...)
 			return err
 		})
@@ -118,10 +151,11 @@ func (s *stepper) ask(job queue.Job, step int, score float64) (run bool) {
 	if !slices.Contains(job.Rungs, step) {
 		s.Fatalf("%s has the rungs %v, without %d", job.Trial.Config, job.Rungs, step)
 	}
-	s.roster.Rung(queue.Rung{Ticket: job.Ticket, Step: step, Metric: job.Metric, Score: score}, func(answer bool) { run = answer })
-	questions := s.questions()
-	s.update(func(tx *store.Tx) error { return s.judge(tx, questions) })
-	if questions[0].answer(questions[0].run); !run {
+	s.leases.Rung(queue.Rung{Ticket: job.Ticket, Step: step, Metric: job.Metric, Score: score}, func(answer bool) { run = answer })
+	requests := s.leases.takeRungs()
+	s.update(func(tx *store.Tx) error { return s.pruner.decide(tx, requests) })
+	requests[0].reply(requests[0].run)
+	if !run {
 		s.end(job, trial.Stopped, score)
 	}
 	return run
@@ -129,16 +163,18 @@ func (s *stepper) ask(job queue.Job, step int, score float64) (run bool) {
 
 func (s *stepper) end(job queue.Job, ending trial.Ending, score float64) {
 	s.Helper()
+	s.update(func(tx *store.Tx) error { return s.collector.record(tx, []outcome{newOutcome(job, ending, score)}) })
+}
+
+func newOutcome(job queue.Job, ending trial.Ending, score float64) outcome {
 	attempt := trial.Attempt{Ending: ending, Result: trial.Result{Scores: trial.Scores{ValidationAccuracy: &score, LabelFreeScore: &score}}}
-	s.update(func(tx *store.Tx) error {
-		return s.collect(tx, []received{{Outcome: store.Outcome{Attempt: attempt, Trial: job.Row, Hash: job.Hash, Ticket: job.Ticket}}})
-	})
+	return outcome{Outcome: store.Outcome{Attempt: attempt, Trial: job.Row, Hash: job.Hash, Ticket: job.Ticket}}
 }
 
 func (s *stepper) states(name, want string) {
 	s.Helper()
 	var got []string
-	s.must(s.store.Results(s.Context(), name, store.Filter{}, func(r store.Result) error {
+	s.must(s.coordinator.store.Results(s.Context(), name, store.Filter{}, func(r store.Result) error {
 		got = append(got, string(r.State))
 		return nil
 	}))

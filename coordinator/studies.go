@@ -1,0 +1,82 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/sparsesweep/sparsesweep/internal/search"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/solver"
+)
+
+// activeStudy is a study with trials left, and what the duties remember about it.
+type activeStudy struct {
+	store.Work
+	sharing  map[solver.Kind]bool // the models whose trials can share checkpoints
+	rate     trialRate
+	lastTurn int // the dispatcher's count of turns when it last had one
+
+	sampler *samplerState  // of an adaptive study, once it has been needed
+	pruner  *search.Pruner // likewise, of one with early termination
+
+	// stalled is set when it has no trial to give, until something happens that may change that.
+	stalled bool
+	// postponed is set when some of its trials wait for others.
+	postponed bool
+}
+
+// studySet is the session's copy of the studies with trials left. It may lag behind the database:
+// a change is committed first, and the session is told afterwards.
+type studySet struct {
+	only []string // see Config.OnlyStudies
+	all  []*activeStudy
+}
+
+// find returns the study with this ID, or nil.
+func (set *studySet) find(id int64) *activeStudy {
+	for _, s := range set.all {
+		if s.ID == id {
+			return s
+		}
+	}
+	return nil
+}
+
+// load reads the studies, and keeps what still holds of each.
+func (set *studySet) load(tx *store.Tx) error {
+	work, err := tx.Work()
+	if err != nil {
+		return err
+	}
+	var all []*activeStudy
+	for _, stored := range work {
+		if set.only != nil && !slices.Contains(set.only, stored.Study.Name) {
+			continue
+		}
+		s := &activeStudy{Work: stored, sharing: sharingModels(stored.Study)}
+		old := set.find(stored.ID)
+		if old != nil && !stored.Paused {
+			s.rate, s.lastTurn = old.rate, old.lastTurn
+		}
+		if old != nil && old.Submitted.Equal(stored.Submitted) {
+			s.pruner = old.pruner
+		}
+		all = append(all, s)
+	}
+	set.all = all
+	return nil
+}
+
+func (set *studySet) dropFinished(tx *store.Tx) error {
+	unfinished, err := tx.Unfinished()
+	if err == nil {
+		set.all = slices.DeleteFunc(set.all, func(s *activeStudy) bool { return !slices.Contains(unfinished, s.ID) })
+	}
+	return err
+}
+
+// unstall has the dispatcher look at every study again.
+func (set *studySet) unstall() {
+	for _, s := range set.all {
+		s.stalled = false
+	}
+}

@@ -1,0 +1,46 @@
+package coordinator
+
+import (
+	"context"
+	"time"
+
+	"github.com/sparsesweep/sparsesweep/internal/store"
+)
+
+const (
+	sweepInterval = 10 * time.Second
+	// dataGrace is how long an uploaded data set is kept for a study that has yet to be submitted.
+	dataGrace = time.Hour
+)
+
+// sweeper deletes the data sets in the database that no study has, and the objects in NATS that no
+// unfinished study needs.
+type sweeper struct {
+	writer      *store.Writer
+	studies     *studySet
+	checkpoints *checkpoints
+	objects     *objectCache
+	now         clock
+	lastRun     time.Time
+}
+
+func (s *sweeper) runIfDue(ctx context.Context) error {
+	if s.now.since(s.lastRun) < sweepInterval {
+		return nil
+	}
+	s.lastRun = s.now()
+	err := s.writer.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.CollectData(s.now().Add(-dataGrace)); err != nil {
+			return err
+		}
+		return s.studies.dropFinished(tx)
+	})
+	if err != nil {
+		return err
+	}
+	needed := s.checkpoints.dropUnused()
+	for _, active := range s.studies.all {
+		needed = append(needed, active.Study.Data.Blobs()...)
+	}
+	return s.objects.keepOnly(ctx, needed)
+}
