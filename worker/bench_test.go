@@ -13,6 +13,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
+	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -61,7 +62,15 @@ func BenchmarkGrowthWorkers(b *testing.B) {
 		w.newTrainer = func() trainer { return simulated }
 		group.Go(func() { _ = w.run(ctx) }) // one that fails shows as idle slots
 	}
-	time.Sleep(2 * time.Second) // for all to join
+	s, err := store.Open(store.Location{URL: db})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer s.Close()
+	testenv.Eventually(b, "the workers", func() bool {
+		joined, _ := s.Workers(ctx) // fails until the coordinator has made its tables
+		return len(joined) == workers
+	})
 	if out, err := testenv.CombinedOutput(exec.Command(testenv.Binary(b), "submit", file, "--wait", "--server", server)); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
