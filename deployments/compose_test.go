@@ -49,7 +49,7 @@ func TestComposeFinishesAStudy(t *testing.T) {
 	t.Parallel()
 	project, err := loadCompose(t, secrets)
 	must(t, err)
-	rehearse(t, cluster{
+	runLocally(t, cluster{
 		composeContainer(t, project, "postgres"), composeContainer(t, project, "nats"),
 		composeContainer(t, project, "coordinator"), composeContainer(t, project, "worker"),
 	})

@@ -130,5 +130,5 @@ func TestKubernetesFinishesAStudy(t *testing.T) {
 			containers[p.Name] = p.resolve(t, serviceOf(t, manifests, m), files)
 		}
 	}
-	rehearse(t, cluster{containers["postgres"], containers["nats"], containers["coordinator"], containers["worker"]})
+	runLocally(t, cluster{containers["postgres"], containers["nats"], containers["coordinator"], containers["worker"]})
 }

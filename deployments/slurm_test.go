@@ -43,7 +43,8 @@ func awaitStatus(t *testing.T, job *testenv.Process, folder string, condition fu
 	defer s.Close()
 	testenv.Eventually(t, "progress", func() bool {
 		statuses, err := s.Statuses(t.Context())
-		if must(t, err); job.Exited() {
+		must(t, err)
+		if job.Exited() {
 			t.Fatal("the job has ended")
 		}
 		return condition(statuses[0])
@@ -90,7 +91,7 @@ func TestSlurmJobResumesAfterAKill(t *testing.T) {
 
 func TestSlurmJobCanBeFollowedAndStopsBeforeItsTimeLimit(t *testing.T) {
 	t.Parallel()
-	file := writeStudies(t, "name: endless\n"+fixture.DigitData+"  model: ptdsc\n  iterations: 10000\n")
+	file := writeStudies(t, "name: endless\n"+fixture.DigitData+"  model: ptdsc\n  iterations: 100000\n")
 	folder := filepath.Dir(file)
 	job := testenv.Start(t, slurmJob(t, folder, "1", file))
 	awaitStatus(t, job, folder, func(s store.Status) bool { return s.Running > 0 })

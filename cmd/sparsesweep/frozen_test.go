@@ -5,7 +5,6 @@ package main
 import (
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,19 +18,21 @@ func TestCommandsGiveUpOnAFrozenCoordinator(t *testing.T) {
 	p := launch(t, "coordinator", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0", "--dir", dir)
 	server, file := "--server="+awaitLog(t, p, `url=(\S+)`), tinyStudies(t, fixture.Tiny("tiny", 1, 2))
 	invoke(t, exitDone, "submit", file, server)
-	p.Signal(syscall.SIGSTOP)
-	defer p.Signal(syscall.SIGCONT)
+	thaw := p.Freeze(t)
+	defer thaw()
 
-	defer netwatch.Shorten(50 * time.Millisecond)()
+	ctx := netwatch.WithProbeDelay(t.Context(), 50*time.Millisecond)
 	for _, args := range [][]string{
 		{"status", server}, {"workers", server}, {"results", "tiny", server}, {"compare", "tiny", server},
 		{"submit", file, server}, {"cancel", "tiny", server}, {"delete", "tiny", server},
 		{"model", "tiny", "--out", filepath.Join(dir, "model.npz"), server},
 		{"submit", file, "--dir", dir}, {"pause", "tiny", "--dir", dir},
 	} {
-		if _, log := invoke(t, exitFailed, args...); !strings.Contains(log, "does not answer") {
-			t.Errorf("%q: %s", args, log)
+		var out, log strings.Builder
+		if status := execute(ctx, args, &out, &log); status != exitFailed || !strings.Contains(log.String(), "does not answer") {
+			t.Errorf("%q ended with status %d: %s", args, status, &log)
 		}
+		checkNoSecret(t, out.String()+log.String())
 	}
 	if statuses := invokeJSON[store.Status](t, "status", "--dir", dir); statuses[0].State != store.StudyActive {
 		t.Errorf("the study stands at %+v", statuses[0])

@@ -15,9 +15,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// segment returns text as one segment of a path. What nothing can be named, and would not survive
-// there, gives a segment that is not found.
-func segment(text string) string {
+// pathSegment escapes text as one segment of a path. A router would clean away "", "/", "." and "..",
+// and reach another route, so those are disguised.
+func pathSegment(text string) string {
 	switch text {
 	case "", "/":
 		return url.PathEscape(text + "\t")
@@ -27,7 +27,7 @@ func segment(text string) string {
 	return url.PathEscape(text)
 }
 
-func studyPath(name string) string { return "/studies/" + segment(name) }
+func studyPath(name string) string { return "/studies/" + pathSegment(name) }
 
 func pageQuery(page store.Page) url.Values {
 	return url.Values{"offset": {strconv.Itoa(page.Offset)}, "limit": {strconv.Itoa(page.Limit)}}
@@ -57,7 +57,7 @@ func (c *Client) Trial(ctx context.Context, name, id string) (store.Detail, erro
 	if id == "" {
 		return store.Detail{}, usererr.Errorf("the trial's ID is empty")
 	}
-	return call[store.Detail](ctx, c, http.MethodGet, studyPath(name)+"/trials/"+segment(id), nil)
+	return call[store.Detail](ctx, c, http.MethodGet, studyPath(name)+"/trials/"+pathSegment(id), nil)
 }
 
 func (c *Client) Leaderboard(ctx context.Context, name string, page store.Page, yield func(store.Ranking) error) error {
@@ -112,6 +112,6 @@ func (c *Client) Act(ctx context.Context, action store.Action, name string) (int
 	if action == store.Delete {
 		method, path = http.MethodDelete, studyPath(name)
 	}
-	e, err := call[effect](ctx, c, method, path, nil)
+	e, err := call[actionResult](ctx, c, method, path, nil)
 	return e.Trials, err
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// takeoverTime is how long a request waits for a coordinator that is starting or taking over.
-const takeoverTime = 5 * time.Second
+// takeoverWait is how long a request waits for a coordinator that is starting or taking over.
+const takeoverWait = 5 * time.Second
 
 // Client calls a coordinator's API. It has the methods of a [store.Store] and of a
 // [control.Controller] that commands use.
@@ -41,13 +41,14 @@ func NewClient(servers, token string, config *tls.Config) (*Client, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = config
-	transport.TLSHandshakeTimeout = 0 // exchange watches the handshake too
+	transport.TLSHandshakeTimeout = 0 // roundTrip watches the handshake too
 	c := &Client{token: token, http: &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	for server := range strings.SplitSeq(servers, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "http://" + server
 		}
 		u, err := url.Parse(server)
@@ -107,42 +108,46 @@ func (c *Client) Health(ctx context.Context, ready bool, limit time.Duration) er
 // do returns a successful response. It tries again only where the request cannot have taken
 // effect, or may take it twice.
 func (c *Client) do(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	for tries, frozen, deadline := 1, 0, time.Now().Add(takeoverTime); ; tries++ {
+	deadline := time.Now().Add(takeoverWait)
+	frozen := 0
+	for tries := 1; ; tries++ {
 		server := c.servers[c.current.Load()%int64(len(c.servers))]
-		response, again, err := c.tryLive(ctx, method, server, "/api/v1"+path, body)
-		if again || errors.Is(err, netwatch.ErrFrozen) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		response, retry, err := c.probeAndTry(ctx, method, server, "/api/v1"+path, body)
+		if retry || errors.Is(err, netwatch.ErrFrozen) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			c.current.Add(1) // the next request goes to its standby
 		}
 		if errors.Is(err, netwatch.ErrFrozen) {
 			frozen++
 		}
-		if !again || frozen == len(c.servers) || tries >= len(c.servers) && time.Now().After(deadline) {
+		if !retry || frozen == len(c.servers) || tries >= len(c.servers) && time.Now().After(deadline) {
 			return response, err
 		}
-		if netwatch.Sleep(ctx, 100*time.Millisecond); ctx.Err() != nil {
+		netwatch.Sleep(ctx, 100*time.Millisecond)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
 }
 
-// tryLive is try, but keeps a request that cannot be repeated from a coordinator that is frozen
-// already, and would carry it out whenever it woke.
-func (c *Client) tryLive(ctx context.Context, method, server, path string, body []byte) (_ *http.Response, again bool, _ error) {
+// probeAndTry is try, but first probes the coordinator if the request cannot be repeated. One that
+// is frozen already would carry out the request whenever it woke.
+func (c *Client) probeAndTry(ctx context.Context, method, server, path string, body []byte) (_ *http.Response, retry bool, _ error) {
 	if method != http.MethodPost && method != http.MethodDelete {
 		return c.try(ctx, method, server, path, body)
 	}
-	if c.frozen(ctx, server, 3*netwatch.Quiet()) {
+	if c.frozen(ctx, server, 3*netwatch.ProbeDelay(ctx)) {
 		return nil, ctx.Err() == nil, cmp.Or(ctx.Err(), frozenError(server))
 	}
-	response, again, err := c.try(ctx, method, server, path, body)
+	response, retry, err := c.try(ctx, method, server, path, body)
 	if errors.Is(err, netwatch.ErrFrozen) {
 		return nil, false, fmt.Errorf("%w; it may yet carry out the request, so look at status before you repeat it", err)
 	}
-	return response, again, err
+	return response, retry, err
 }
 
-func (c *Client) try(ctx context.Context, method, server, path string, body []byte) (_ *http.Response, again bool, _ error) {
-	response, err := c.exchange(ctx, method, server, path, body)
+// try makes one request, and says whether to retry it, here or at a standby.
+func (c *Client) try(ctx context.Context, method, server, path string, body []byte) (_ *http.Response, retry bool, _ error) {
+	response, err := c.roundTrip(ctx, method, server, path, body)
 	if errors.Is(err, netwatch.ErrFrozen) {
 		return nil, true, err
 	}
@@ -160,10 +165,10 @@ func (c *Client) try(ctx context.Context, method, server, path string, body []by
 		return response, false, nil
 	}
 	defer response.Body.Close()
-	return nil, response.StatusCode == http.StatusServiceUnavailable, failure(server, response)
+	return nil, response.StatusCode == http.StatusServiceUnavailable, responseError(server, response)
 }
 
-// remoteError is an error as the coordinator put it.
+// remoteError is an error in the words of the coordinator.
 type remoteError struct {
 	text   string
 	status int
@@ -175,8 +180,8 @@ func (e remoteError) Is(target error) bool {
 	return target == store.ErrNotFound && e.status == http.StatusNotFound
 }
 
-func failure(server string, response *http.Response) error {
-	var p problem
+func responseError(server string, response *http.Response) error {
+	var p errorBody
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status will do without it
 	if json.Unmarshal(text, &p) != nil || p.Error == "" {
 		p.Error = fmt.Sprintf("%s answers %s", server, response.Status)

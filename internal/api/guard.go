@@ -26,13 +26,13 @@ func Guard(next http.Handler, token string) http.Handler {
 		switch {
 		case r.URL.Path == "/healthz" || r.URL.Path == "/readyz":
 			next.ServeHTTP(w, r)
-		case token != "" && !bears(r, token):
+		case token != "" && !hasToken(r, token):
 			w.Header().Set("WWW-Authenticate", `Basic realm="sparsesweep: any user name, and the token as password", charset="UTF-8"`)
-			refuse(w, http.StatusUnauthorized, "the token is missing or wrong; give the coordinator's with --token or SPARSESWEEP_TOKEN")
+			writeError(w, http.StatusUnauthorized, "the token is missing or wrong; give the coordinator's with --token or SPARSESWEEP_TOKEN")
 		case token == "" && !IsLoopback(hostOf(r.Host)):
-			refuse(w, http.StatusForbidden, "a coordinator without a token answers only to localhost and loopback addresses")
-		case foreign(r) || crossOrigin.Check(r) != nil:
-			refuse(w, http.StatusForbidden, "requests from a page of another origin are refused")
+			writeError(w, http.StatusForbidden, "a coordinator without a token answers only to localhost and loopback addresses")
+		case fromOtherOrigin(r) || crossOrigin.Check(r) != nil:
+			writeError(w, http.StatusForbidden, "requests from a page of another origin are refused")
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -53,7 +53,7 @@ func CheckToken(token string) error {
 
 var bcryptHash = regexp.MustCompile(`^\$2[abxy]\$\d\d\$`)
 
-func bears(r *http.Request, token string) bool {
+func hasToken(r *http.Request, token string) bool {
 	_, given, basic := r.BasicAuth()
 	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); !basic && strings.EqualFold(scheme, "Bearer") {
 		given = rest
@@ -63,7 +63,7 @@ func bears(r *http.Request, token string) bool {
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
-func foreign(r *http.Request) bool {
+func fromOtherOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if origin == "" {
 		return false

@@ -39,7 +39,7 @@ func (a api) routes() []route {
 		{"GET /healthz", a.health},
 		{"GET /readyz", a.ready},
 		{"GET /metrics", a.metrics},
-		{"GET /api/v1/openapi.yaml", a.describe},
+		{"GET /api/v1/openapi.yaml", a.serveOpenAPI},
 		{"GET /api/v1/coordinator", a.coordinator},
 		{"GET /api/v1/workers", a.workers},
 		{"HEAD /api/v1/data/{hash}", a.hasData},
@@ -63,7 +63,8 @@ func (a api) routes() []route {
 
 // NewHandler returns the API. It is open to whoever reaches it: see [Guard].
 func NewHandler(options Options) http.Handler {
-	a, mux := api{options}, http.NewServeMux()
+	a := api{options}
+	mux := http.NewServeMux()
 	for _, route := range a.routes() {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -75,27 +76,27 @@ func NewHandler(options Options) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, pattern := mux.Handler(r); pattern == "" {
-			w = noRoute{w, r}
+			w = noRouteWriter{w, r}
 		}
 		mux.ServeHTTP(w, r)
 	})
 }
 
-// noRoute gives the refusals of [http.ServeMux] the form of every other error.
-type noRoute struct {
+// noRouteWriter gives the errors of [http.ServeMux] the form of every other error.
+type noRouteWriter struct {
 	http.ResponseWriter
 	request *http.Request
 }
 
-func (n noRoute) WriteHeader(status int) {
+func (n noRouteWriter) WriteHeader(status int) {
 	reason := fmt.Sprintf("there is no route %s %s; /api/v1/openapi.yaml lists them", n.request.Method, n.request.URL.EscapedPath())
 	if allowed := n.Header().Get("Allow"); allowed != "" {
 		reason = fmt.Sprintf("%s takes %s, not %s", n.request.URL.EscapedPath(), allowed, n.request.Method)
 	}
-	refuse(n.ResponseWriter, status, reason)
+	writeError(n.ResponseWriter, status, reason)
 }
 
-func (noRoute) Write(text []byte) (int, error) { return len(text), nil }
+func (noRouteWriter) Write(text []byte) (int, error) { return len(text), nil }
 
 func (a api) health(w http.ResponseWriter, _ *http.Request) error {
 	fmt.Fprintln(w, "ok")
@@ -104,7 +105,7 @@ func (a api) health(w http.ResponseWriter, _ *http.Request) error {
 
 func (a api) ready(w http.ResponseWriter, r *http.Request) error {
 	if err := a.Ready(); err != nil {
-		refuse(w, http.StatusServiceUnavailable, err.Error())
+		writeError(w, http.StatusServiceUnavailable, err.Error())
 		return nil
 	}
 	return a.health(w, r)
@@ -115,7 +116,7 @@ func (a api) metrics(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (a api) describe(w http.ResponseWriter, _ *http.Request) error {
+func (a api) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
 	w.Header().Set("Content-Type", "application/yaml")
 	_, _ = w.Write(openAPI) // fails only when the client has gone
 	return nil

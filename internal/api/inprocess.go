@@ -9,17 +9,22 @@ import (
 
 // NewHandlerClient returns a client of a coordinator in this process, which needs no port.
 func NewHandlerClient(handler http.Handler) *Client {
-	l := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	l := newPipeListener()
 	c := NewLocalClient(l.dial)
 	c.server = &http.Server{Handler: handler}
 	go c.server.Serve(l) // until the client is closed
 	return c
 }
 
+// pipeListener is a listener whose connections are pipes in memory.
 type pipeListener struct {
 	conns  chan net.Conn
 	closed chan struct{}
 	once   sync.Once
+}
+
+func newPipeListener() *pipeListener {
+	return &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
 }
 
 func (l *pipeListener) dial(context.Context) (net.Conn, error) {

@@ -3,8 +3,8 @@ package api
 import (
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/build"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -28,8 +28,9 @@ func (a api) coordinator(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	dispatching, err := a.Store.Dispatching(r.Context())
-	// The database goes without news of a coordinator while that takes in a very large study.
-	return reply(w, About{build.Version(), study.Revision, database, dispatching || a.Ready() == nil, a.OnlyStudies}, err)
+	// A coordinator publishes nothing to the database while it stores a very large study.
+	dispatching = dispatching || a.Ready() == nil
+	return reply(w, About{build.Version(), study.Revision, database, dispatching, a.OnlyStudies}, err)
 }
 
 func (a api) workers(w http.ResponseWriter, r *http.Request) error {
@@ -108,7 +109,7 @@ func (a api) getData(w http.ResponseWriter, r *http.Request) error {
 
 func readHash(r *http.Request) (string, error) {
 	hash := r.PathValue("hash")
-	if len(hash) != 64 || slices.ContainsFunc([]byte(hash), func(c byte) bool { return (c < '0' || c > '9') && (c < 'a' || c > 'f') }) {
+	if len(hash) != 64 || strings.Trim(hash, "0123456789abcdef") != "" {
 		return "", usererr.Errorf("a data set is named by its SHA-256, in 64 lower-case hex digits")
 	}
 	return hash, nil

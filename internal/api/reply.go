@@ -11,8 +11,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// problem is the body of every answer that is not a success.
-type problem struct {
+// errorBody is the body of every answer that is not a success.
+type errorBody struct {
 	Error string `json:"error"`
 }
 
@@ -38,26 +38,21 @@ func reply[T any](w http.ResponseWriter, body T, err error) error {
 // stream answers with a JSON array that is never in memory whole. An error after the first row
 // breaks the connection, so that the client cannot take a part for the whole.
 func stream[T any](w http.ResponseWriter, produce func(yield func(T) error) error) error {
-	begun, encoder := false, json.NewEncoder(w)
-	open := func() string {
-		if begun {
-			return ","
-		}
-		begun = true
-		w.Header().Set("Content-Type", "application/json")
-		return "["
-	}
+	w.Header().Set("Content-Type", "application/json")
+	encoder := json.NewEncoder(w)
+	prefix := "["
 	err := produce(func(row T) error {
-		_, _ = io.WriteString(w, open()) // the encoder fails too
+		_, _ = io.WriteString(w, prefix) // the encoder fails too
+		prefix = ","
 		return encoder.Encode(row)
 	})
-	switch {
+	switch begun := prefix != "["; {
 	case err != nil && begun:
 		panic(http.ErrAbortHandler)
 	case err != nil:
 		return err
 	case !begun:
-		_, _ = io.WriteString(w, open())
+		_, _ = io.WriteString(w, prefix)
 	}
 	_, _ = io.WriteString(w, "]\n")
 	return nil
@@ -78,9 +73,9 @@ func (a api) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case r.Context().Err() == nil:
 		a.Logger.Warn("a request failed", "route", r.Pattern, "error", err)
 	}
-	refuse(w, status, err.Error())
+	writeError(w, status, err.Error())
 }
 
-func refuse(w http.ResponseWriter, status int, reason string) {
-	_ = writeJSON(w, status, problem{reason}) // a string always encodes
+func writeError(w http.ResponseWriter, status int, reason string) {
+	_ = writeJSON(w, status, errorBody{reason}) // a string always encodes
 }

@@ -12,34 +12,36 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 )
 
-// exchange makes one request, which fails with [netwatch.ErrFrozen] if the coordinator freezes
+// roundTrip makes one request, which fails with [netwatch.ErrFrozen] if the coordinator freezes
 // before the end of its answer. It has no time limit: it lasts for as long as bytes move, or the
 // coordinator answers on /healthz.
-func (c *Client) exchange(ctx context.Context, method, server, path string, body []byte) (*http.Response, error) {
+func (c *Client) roundTrip(ctx context.Context, method, server, path string, body []byte) (*http.Response, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	request, err := c.newRequest(ctx, method, server+path)
 	if err != nil {
 		end(nil)
 		return nil, err
 	}
-	limit := 2 * netwatch.Quiet()
-	watch := netwatch.NewWatch(
-		func() bool { return c.frozen(ctx, server, limit) },
+	delay := netwatch.ProbeDelay(ctx)
+	watchdog := netwatch.NewWatchdog(delay,
+		func() bool { return c.frozen(ctx, server, 2*delay) },
 		func() { end(frozenError(server)) })
 	if len(body) > 0 {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(upload{bytes.NewReader(body), watch}), nil }
+		request.GetBody = func() (io.ReadCloser, error) {
+			return io.NopCloser(watchedUpload{bytes.NewReader(body), watchdog}), nil
+		}
 		request.Body, _ = request.GetBody()
 		request.ContentLength = int64(len(body))
 	}
 
-	watch.Begin()
+	watchdog.Begin()
 	response, err := c.http.Do(request)
-	watch.End()
+	watchdog.End()
 	if err != nil {
 		defer end(nil)
 		return nil, orFrozen(ctx, err)
 	}
-	response.Body = download{response.Body, watch, ctx, end}
+	response.Body = watchedDownload{response.Body, watchdog, ctx, end}
 	return response, nil
 }
 
@@ -71,7 +73,7 @@ func frozenError(server string) error {
 	return fmt.Errorf("the coordinator at %s %w; it may be stopped, frozen or cut off", server, netwatch.ErrFrozen)
 }
 
-// orFrozen returns the reason why a watch has ended ctx, or else err.
+// orFrozen returns the reason why a watchdog has ended ctx, or else err.
 func orFrozen(ctx context.Context, err error) error {
 	if cause := context.Cause(ctx); errors.Is(cause, netwatch.ErrFrozen) {
 		return cause
@@ -79,28 +81,28 @@ func orFrozen(ctx context.Context, err error) error {
 	return err
 }
 
-// upload is the body of a request. The transport reads more of it once it has sent the last.
-type upload struct {
-	content io.Reader
-	watch   *netwatch.Watch
+// watchedUpload is the body of a request. The transport reads more of it once it has sent the last.
+type watchedUpload struct {
+	content  io.Reader
+	watchdog *netwatch.Watchdog
 }
 
-func (u upload) Read(p []byte) (int, error) {
-	u.watch.Progress()
+func (u watchedUpload) Read(p []byte) (int, error) {
+	u.watchdog.Progress()
 	return u.content.Read(p)
 }
 
-// download is the body of a response.
-type download struct {
-	content io.ReadCloser
-	watch   *netwatch.Watch
-	ctx     context.Context
-	end     context.CancelCauseFunc
+// watchedDownload is the body of a response.
+type watchedDownload struct {
+	content  io.ReadCloser
+	watchdog *netwatch.Watchdog
+	ctx      context.Context
+	end      context.CancelCauseFunc
 }
 
-func (d download) Read(p []byte) (int, error) {
-	d.watch.Begin()
-	defer d.watch.End()
+func (d watchedDownload) Read(p []byte) (int, error) {
+	d.watchdog.Begin()
+	defer d.watchdog.End()
 	n, err := d.content.Read(p)
 	if err != nil && err != io.EOF {
 		err = orFrozen(d.ctx, err)
@@ -108,7 +110,7 @@ func (d download) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (d download) Close() error {
+func (d watchedDownload) Close() error {
 	defer d.end(nil)
 	return d.content.Close()
 }

@@ -23,8 +23,8 @@ type submission struct {
 	store.SubmitOptions
 }
 
-// effect is the answer to an action on a study.
-type effect struct {
+// actionResult is the answer to an action on a study.
+type actionResult struct {
 	Trials int `json:"trials"`
 }
 
@@ -52,7 +52,7 @@ func (a api) submit(w http.ResponseWriter, r *http.Request) error {
 func (a api) act(action store.Action) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		trials, err := a.Controller.Act(r.Context(), action, r.PathValue("study"))
-		return reply(w, effect{trials}, err)
+		return reply(w, actionResult{trials}, err)
 	}
 }
 

@@ -22,107 +22,109 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
 
-const lease = 2 * time.Second
+// shortLease is for the tests that wait for a lease to expire. The others have the default, which
+// a worker on a busy machine does not miss.
+const shortLease = 2 * time.Second
 
-// lab is a folder to run commands in, with the tiny data set, and a database to watch.
-type lab struct {
+// workspace is a folder to run commands in, with the tiny data set, and a database to watch.
+type workspace struct {
 	testing.TB
-	dir   string
-	place []string // the flags that name the database
-	store *store.Store
+	dir     string
+	dbFlags []string // the flags that name the database
+	store   *store.Store
 }
 
-// newLab uses the Postgres database at db, or SQLite for "".
-func newLab(t testing.TB, db string) *lab {
+// newWorkspace uses the Postgres database at db, or SQLite for "".
+func newWorkspace(t testing.TB, db string) *workspace {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("starts processes, which the race detector would not watch")
 	}
-	l := &lab{TB: t, dir: t.TempDir()}
-	fixture.WriteTiny(t, l.dir)
+	ws := &workspace{TB: t, dir: t.TempDir()}
+	fixture.WriteTiny(t, ws.dir)
 	if db != "" {
-		l.place = []string{"--db", db}
+		ws.dbFlags = []string{"--db", db}
 	}
 	var err error
-	l.store, err = store.Open(store.Location{URL: db, Dir: filepath.Join(l.dir, ".sparsesweep")})
-	l.must(err)
-	t.Cleanup(func() { l.store.Close() })
-	return l
+	ws.store, err = store.Open(store.Location{URL: db, Dir: filepath.Join(ws.dir, ".sparsesweep")})
+	ws.must(err)
+	t.Cleanup(func() { ws.store.Close() })
+	return ws
 }
 
-func (l *lab) must(err error) {
-	l.Helper()
+func (ws *workspace) must(err error) {
+	ws.Helper()
 	if err != nil {
-		l.Fatal(err)
+		ws.Fatal(err)
 	}
 }
 
 // file writes studies to a new file, and returns its name.
-func (l *lab) file(studies ...string) string {
-	f, err := os.CreateTemp(l.dir, "*.yaml")
-	l.must(err)
+func (ws *workspace) file(studies ...string) string {
+	f, err := os.CreateTemp(ws.dir, "*.yaml")
+	ws.must(err)
 	_, err = f.WriteString(strings.Join(studies, "---\n"))
-	l.must(errors.Join(err, f.Close()))
+	ws.must(errors.Join(err, f.Close()))
 	return filepath.Base(f.Name())
 }
 
-func (l *lab) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(testenv.Binary(l), args...)
-	cmd.Dir, cmd.Env = l.dir, append(os.Environ(), "XDG_CACHE_HOME="+filepath.Join(l.dir, "cache"))
+func (ws *workspace) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(testenv.Binary(ws), args...)
+	cmd.Dir, cmd.Env = ws.dir, append(os.Environ(), "XDG_CACHE_HOME="+filepath.Join(ws.dir, "cache"))
 	return cmd
 }
 
-func (l *lab) start(args ...string) *testenv.Process {
-	l.Helper()
-	return testenv.Start(l, l.command(args...))
+func (ws *workspace) start(args ...string) *testenv.Process {
+	ws.Helper()
+	return testenv.Start(ws, ws.command(args...))
 }
 
 // exits runs a command to its end, checks its status, and returns its standard output and error.
-func (l *lab) exits(status int, args ...string) (stdout, stderr string) {
-	l.Helper()
+func (ws *workspace) exits(status int, args ...string) (stdout, stderr string) {
+	ws.Helper()
 	var out bytes.Buffer
-	cmd := l.command(args...)
+	cmd := ws.command(args...)
 	cmd.Stdout = &out
-	p := testenv.Start(l, cmd)
-	if got := p.Wait(l); got != status {
-		l.Fatalf("%v: exit status %d, want %d", args, got, status)
+	p := testenv.Start(ws, cmd)
+	if got := p.Wait(ws); got != status {
+		ws.Fatalf("%v: exit status %d, want %d", args, got, status)
 	}
 	return out.String(), p.Output()
 }
 
-func decode[T any](l *lab, text string) (v T) {
-	l.Helper()
-	l.must(json.Unmarshal([]byte(text), &v))
+func decode[T any](ws *workspace, text string) (v T) {
+	ws.Helper()
+	ws.must(json.Unmarshal([]byte(text), &v))
 	return v
 }
 
 // until waits for a study's status to meet a condition. The database may be away meanwhile.
-func (l *lab) until(name, what string, condition func(store.Status) bool) (status store.Status) {
-	l.Helper()
-	testenv.Eventually(l, name+": "+what, func() bool {
+func (ws *workspace) until(name, what string, condition func(store.Status) bool) (status store.Status) {
+	ws.Helper()
+	testenv.Eventually(ws, name+": "+what, func() bool {
 		var err error
-		status, err = l.store.Status(l.Context(), name)
+		status, err = ws.store.Status(ws.Context(), name)
 		return err == nil && condition(status)
 	})
 	return status
 }
 
-func (l *lab) untilRunning(name string, n int) {
-	l.Helper()
-	l.until(name, fmt.Sprint(n, " running"), func(s store.Status) bool { return s.Running == n })
+func (ws *workspace) untilRunning(name string, n int) {
+	ws.Helper()
+	ws.until(name, fmt.Sprint(n, " running"), func(s store.Status) bool { return s.Running == n })
 }
 
-// untilOver waits for the end of a study, for as long as it keeps moving.
-func (l *lab) untilOver(name string) {
-	l.Helper()
+// untilFinished waits for the end of a study, for as long as it keeps moving.
+func (ws *workspace) untilFinished(name string) {
+	ws.Helper()
 	for left := math.MaxInt; left > 0; {
-		left = l.until(name, "progress", func(s store.Status) bool { return s.Unfinished() < left }).Unfinished()
+		left = ws.until(name, "progress", func(s store.Status) bool { return s.Unfinished() < left }).Unfinished()
 	}
 }
 
-func (l *lab) results(name string) (all []store.Result) {
-	l.Helper()
-	l.must(l.store.Results(l.Context(), name, store.Filter{}, func(r store.Result) error {
+func (ws *workspace) results(name string) (all []store.Result) {
+	ws.Helper()
+	ws.must(ws.store.Results(ws.Context(), name, store.Filter{}, func(r store.Result) error {
 		all = append(all, r)
 		return nil
 	}))
@@ -130,15 +132,15 @@ func (l *lab) results(name string) (all []store.Result) {
 }
 
 // sameResults checks that every trial has succeeded once, with the scores that it has in want.
-func (l *lab) sameResults(got, want []store.Result) {
-	l.Helper()
+func (ws *workspace) sameResults(got, want []store.Result) {
+	ws.Helper()
 	digest := func(results []store.Result) (lines []string) {
 		for _, r := range results {
 			if r.State != store.Succeeded {
-				l.Errorf("trial %s is %s: %s", r.TrialID, r.State, errorOf(r))
+				ws.Errorf("trial %s is %s: %s", r.TrialID, r.State, errorOf(r))
 			}
 			scores, err := json.Marshal(r.Scores)
-			l.must(err)
+			ws.must(err)
 			lines = append(lines, r.TrialID+string(scores))
 		}
 		slices.Sort(lines)
@@ -146,11 +148,11 @@ func (l *lab) sameResults(got, want []store.Result) {
 	}
 	a, b := digest(got), digest(want)
 	if len(a) != len(b) {
-		l.Fatalf("%d results, want %d", len(a), len(b))
+		ws.Fatalf("%d results, want %d", len(a), len(b))
 	}
 	for i := range a {
 		if a[i] != b[i] {
-			l.Fatalf("got %s\nwant %s", a[i], b[i])
+			ws.Fatalf("got %s\nwant %s", a[i], b[i])
 		}
 	}
 }
@@ -162,8 +164,8 @@ func errorOf(r store.Result) string {
 	return *r.Error
 }
 
-// digits returns a study of ptdsc at 8×8, whose trials take longer with more iterations.
-func digits(name string, iterations, seeds int, extra ...string) string {
+// digitStudy returns a study of ptdsc at 8×8, whose trials take longer with more iterations.
+func digitStudy(name string, iterations, seeds int, extra ...string) string {
 	return fmt.Sprintf("name: %s\nseeds: %s\n%s\n%s  iterations: %d\n", name, seedList(seeds), strings.Join(extra, "\n"), fixture.DigitData, iterations)
 }
 
@@ -179,9 +181,9 @@ func seedList(n int) string {
 // endless is a number of iterations that no test waits for.
 const endless = 100_000
 
-// cluster is a lab with a coordinator.
+// cluster is a workspace with a coordinator.
 type cluster struct {
-	*lab
+	*workspace
 	natsURL, server string
 	flags           []string // of the coordinator
 	coordinator     *testenv.Process
@@ -192,8 +194,8 @@ func address(t testing.TB) string { return fmt.Sprint("127.0.0.1:", testenv.Free
 // newCluster starts a coordinator, on the NATS servers at natsURL or with its own for "".
 func newCluster(t testing.TB, db, natsURL string, flags ...string) *cluster {
 	t.Helper()
-	c := &cluster{lab: newLab(t, db), natsURL: natsURL}
-	c.flags = slices.Concat([]string{"--lease", lease.String(), "--nats", natsURL}, c.place, flags)
+	c := &cluster{workspace: newWorkspace(t, db), natsURL: natsURL}
+	c.flags = slices.Concat([]string{"--nats", natsURL}, c.dbFlags, flags)
 	if natsURL == "" {
 		embedded := address(t)
 		c.natsURL, c.flags = "nats://"+embedded, append(c.flags, "--nats-listen", embedded)
@@ -215,15 +217,15 @@ func (c *cluster) worker(slots int, flags ...string) *testenv.Process {
 	return c.start(append([]string{"worker", "--nats", c.natsURL, "--slots", fmt.Sprint(slots)}, flags...)...)
 }
 
-// ask runs a command against the coordinator.
-func (c *cluster) ask(status int, args ...string) (stdout, stderr string) {
+// remote runs a command against the coordinator.
+func (c *cluster) remote(status int, args ...string) (stdout, stderr string) {
 	c.Helper()
 	return c.exits(status, append(args, "--server", c.server)...)
 }
 
 func (c *cluster) submit(studies ...string) {
 	c.Helper()
-	c.ask(0, "submit", c.file(studies...))
+	c.remote(0, "submit", c.file(studies...))
 }
 
 func (c *cluster) jetStream() (*nats.Conn, jetstream.JetStream) {

@@ -18,13 +18,13 @@ import (
 func TestHigherPriorityOvertakesTenThousandTrials(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
-	c.submit(digits("backlog", 100, 10_000))
+	c.submit(digitStudy("backlog", 100, 10_000))
 	c.worker(1)
 	c.until("backlog", "under way", func(s store.Status) bool { return s.Succeeded > 0 })
 	c.submit(fixture.Tiny("urgent", 1, 1, "priority: 1"))
 	accepted := time.Now()
-	c.untilOver("urgent")
-	c.ask(0, "pause", "backlog")
+	c.untilFinished("urgent")
+	c.remote(0, "pause", "backlog")
 	urgent := c.results("urgent")[0]
 	t.Logf("it started %v after submit returned", urgent.StartedAt.Sub(accepted))
 	for _, r := range c.results("backlog") {
@@ -40,9 +40,9 @@ func TestHigherPriorityOvertakesTenThousandTrials(t *testing.T) {
 func TestEqualsShareEvenly(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
-	c.submit(digits("a", 20, 10), digits("b", 21, 10), digits("c", 22, 10, "priority: -1"))
+	c.submit(digitStudy("a", 20, 10), digitStudy("b", 21, 10), digitStudy("c", 22, 10, "priority: -1"))
 	c.worker(1)
-	c.untilOver("c")
+	c.untilFinished("c")
 	a, b, last := c.results("a"), c.results("b"), c.results("c")
 	for i := range len(a) - 3 {
 		if a[i].StartedAt.After(*b[i+3].StartedAt) || b[i].StartedAt.After(*a[i+3].StartedAt) {
@@ -62,11 +62,12 @@ func ready(server string) bool {
 func TestStandbyTakesOver(t *testing.T) {
 	t.Parallel()
 	postgres := testenv.StartPostgres(t)
-	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "frozen": syscall.SIGSTOP} {
+	const lease = 8 * time.Second // short enough to wait out, and long enough for a worker on a busy machine
+	for _, name := range []string{"killed", "frozen"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, url := startNATS(t, 1)
-			c := newCluster(t, postgres.Database(t), url)
+			c := newCluster(t, postgres.Database(t), url, "--lease", lease.String())
 			first, firstServer := c.coordinator, c.server
 			c.server = "http://" + address(t)
 			c.startCoordinator()
@@ -74,15 +75,20 @@ func TestStandbyTakesOver(t *testing.T) {
 			if !ready(firstServer) || ready(c.server) {
 				t.Error("the wrong coordinator is ready")
 			}
-			c.exits(0, "submit", c.file(digits("a", endless, 1)), "--server", c.server+","+firstServer)
+			c.exits(0, "submit", c.file(digitStudy("a", endless, 1)), "--server", c.server+","+firstServer)
 			c.worker(2)
 			c.untilRunning("a", 1)
 			before := c.results("a")[0]
 
-			first.Signal(signal)
+			thaw := func() {}
+			if name == "frozen" {
+				thaw = first.Freeze(t)
+			} else {
+				first.Kill()
+			}
 			testenv.Eventually(t, "the takeover", func() bool { return ready(c.server) })
-			first.Signal(syscall.SIGCONT)
-			c.ask(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 20)))
+			thaw()
+			c.remote(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 20)))
 			time.Sleep(lease + lease/2) // room for a wrong expiry
 			if after := c.results("a")[0]; after.State != store.Running || after.Attempts != 1 || !after.StartedAt.Equal(*before.StartedAt) {
 				t.Errorf("the running trial did not carry on: %+v", after)
@@ -107,8 +113,8 @@ func TestABadReportBlocksNothing(t *testing.T) {
 		c.must(err)
 	}
 	c.worker(1)
-	c.ask(0, "wait", "a")
-	if out, _ := c.exits(0, append(c.place, "sql", "SELECT count(*) AS n FROM rejected_reports", "--format", "csv")...); strings.Join(strings.Fields(out), " ") != "n 3" {
+	c.remote(0, "wait", "a")
+	if out, _ := c.exits(0, append(c.dbFlags, "sql", "SELECT count(*) AS n FROM rejected_reports", "--format", "csv")...); strings.Join(strings.Fields(out), " ") != "n 3" {
 		t.Errorf("set aside: %s", out)
 	}
 }
@@ -116,7 +122,7 @@ func TestABadReportBlocksNothing(t *testing.T) {
 func TestObjectsAreReplacedAndCollected(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
-	c.submit(digits("a", endless, 1))
+	c.submit(digitStudy("a", endless, 1))
 	w := c.worker(1)
 	c.untilRunning("a", 1)
 	w.Signal(syscall.SIGTERM)
@@ -130,9 +136,9 @@ func TestObjectsAreReplacedAndCollected(t *testing.T) {
 	c.must(objects.Delete(t.Context(), listed[0].Name))
 	_, err = objects.PutString(t.Context(), listed[1].Name, "not the data")
 	c.must(err)
-	c.submit(digits("a", 1, 1))
+	c.submit(digitStudy("a", 1, 1))
 	c.worker(1)
-	c.ask(0, "wait", "a")
+	c.remote(0, "wait", "a")
 	testenv.Eventually(t, "an empty object store", func() bool {
 		_, err := objects.List(t.Context())
 		return errors.Is(err, jetstream.ErrNoObjectsFound)
@@ -141,8 +147,8 @@ func TestObjectsAreReplacedAndCollected(t *testing.T) {
 
 func TestAJobThatVanishesIsQueuedAgain(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, "", "")
-	c.submit(digits("a", 150, 3))
+	c := newCluster(t, "", "", "--lease", shortLease.String())
+	c.submit(digitStudy("a", 150, 3))
 	c.worker(1)
 	c.until("a", "a queued job", func(s store.Status) bool { return s.Running == 1 && s.Queued == 1 })
 	_, js := c.jetStream()
@@ -150,7 +156,7 @@ func TestAJobThatVanishesIsQueuedAgain(t *testing.T) {
 	c.must(err)
 	stream, err := js.Stream(t.Context(), name)
 	c.must(errors.Join(err, stream.Purge(t.Context())))
-	c.ask(0, "wait", "a")
+	c.remote(0, "wait", "a")
 }
 
 func TestDataThatNATSHasNoRoomForPausesItsStudyAlone(t *testing.T) {
@@ -163,12 +169,12 @@ func TestDataThatNATSHasNoRoomForPausesItsStudyAlone(t *testing.T) {
 	}
 	resize(500_000)
 	c.worker(1)
-	c.submit(digits("large", 1, 1, "priority: 1"), fixture.Tiny("small", 1, 3))
-	if _, stderr := c.ask(1, "wait", "large"); !strings.Contains(stderr, "NATS has no room") {
+	c.submit(digitStudy("large", 1, 1, "priority: 1"), fixture.Tiny("small", 1, 3))
+	if _, stderr := c.remote(1, "wait", "large"); !strings.Contains(stderr, "NATS has no room") {
 		t.Error(stderr)
 	}
-	c.ask(0, "wait", "small")
+	c.remote(0, "wait", "small")
 	resize(-1)
-	c.ask(0, "resume", "large")
-	c.ask(0, "wait", "large")
+	c.remote(0, "resume", "large")
+	c.remote(0, "wait", "large")
 }

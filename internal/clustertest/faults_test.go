@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,8 +18,8 @@ var (
 	seed = flag.Uint64("seed", 1, "choose the faults' order, victims and timing")
 )
 
-// storm is a cluster at work on two studies, and what can be done to it.
-type storm struct {
+// faultyCluster is a cluster at work on two studies, and what can be done to it.
+type faultyCluster struct {
 	*cluster
 	postgres *testenv.Postgres
 	nodes    []*natsNode
@@ -30,43 +29,43 @@ type storm struct {
 
 type fault struct {
 	name   string
-	strike func(*storm)
+	inject func(*faultyCluster)
 }
 
 var (
-	killWorker = fault{"kill a worker", func(s *storm) {
+	killWorker = fault{"kill a worker", func(s *faultyCluster) {
 		i := s.random.IntN(len(s.workers))
 		s.workers[i].Kill()
 		s.workers[i] = s.worker(1)
 	}}
-	freezeWorker = fault{"freeze a worker past its lease", func(s *storm) {
+	freezeWorker = fault{"freeze a worker past its lease", func(s *faultyCluster) {
 		w := s.workers[s.random.IntN(len(s.workers))]
-		w.SignalGroup(syscall.SIGSTOP)
-		time.Sleep(lease + lease/2)
-		w.SignalGroup(syscall.SIGCONT)
+		thaw := w.Freeze(s)
+		time.Sleep(shortLease + shortLease/2)
+		thaw()
 	}}
-	killCoordinator = fault{"kill the coordinator", func(s *storm) {
+	killCoordinator = fault{"kill the coordinator", func(s *faultyCluster) {
 		s.coordinator.Kill()
-		s.linger()
+		s.randomPause()
 		s.startCoordinator()
 	}}
-	restartPostgres = fault{"restart Postgres", func(s *storm) {
+	restartPostgres = fault{"restart Postgres", func(s *faultyCluster) {
 		s.postgres.Stop(s.random.IntN(2) == 0)
-		s.linger()
+		s.randomPause()
 		s.postgres.Start(s)
 	}}
-	restartNATS = fault{"restart NATS", func(s *storm) {
+	restartNATS = fault{"restart NATS", func(s *faultyCluster) {
 		s.nodes[0].process.Kill()
-		s.linger()
+		s.randomPause()
 		s.nodes[0].start()
 	}}
-	wipeNATS = fault{"wipe NATS", func(s *storm) {
+	wipeNATS = fault{"wipe NATS", func(s *faultyCluster) {
 		s.nodes[0].process.Kill()
 		s.must(os.RemoveAll(s.nodes[0].dir))
-		s.linger()
+		s.randomPause()
 		s.nodes[0].start()
 	}}
-	natsOutage = fault{"stop NATS for over two minutes", func(s *storm) {
+	natsOutage = fault{"stop NATS for over two minutes", func(s *faultyCluster) {
 		for _, node := range s.nodes {
 			node.process.Kill()
 		}
@@ -76,7 +75,7 @@ var (
 		}
 	}}
 	// loseNode takes the node that leads the job stream, and leaves it down.
-	loseNode = fault{"lose a NATS node", func(s *storm) {
+	loseNode = fault{"lose a NATS node", func(s *faultyCluster) {
 		_, js := s.jetStream()
 		name, err := js.StreamNameBySubject(s.Context(), "sparsesweep.jobs.>")
 		s.must(err)
@@ -90,7 +89,9 @@ var (
 	}}
 )
 
-func (s *storm) linger() { time.Sleep(time.Duration(s.random.IntN(1000)) * time.Millisecond) }
+func (s *faultyCluster) randomPause() {
+	time.Sleep(time.Duration(s.random.IntN(1000)) * time.Millisecond)
+}
 
 // TestFaults checks that whatever happens to the processes, every trial ends with the result that
 // it has in an undisturbed run, and nobody has to help.
@@ -111,14 +112,14 @@ func TestFaults(t *testing.T) {
 		single = slices.Insert(single, random.IntN(len(single)), natsOutage)
 	}
 
-	// Enough slow trials to outlast the faults on any machine: see weather.
-	studies := []string{digits("slow", 200, 12+4*len(single)), fixture.Tiny("quick", 1, 100, "seeds: [0, 1, 2, 3, 4]")}
-	calm := newLab(t, "")
-	run := calm.start("run", calm.file(studies...))
-	calm.untilOver("slow")
-	calm.untilOver("quick")
+	// Enough slow trials to outlast the faults on any machine: see injectFaults.
+	studies := []string{digitStudy("slow", 200, 12+4*len(single)), fixture.Tiny("quick", 1, 100, "seeds: [0, 1, 2, 3, 4]")}
+	undisturbed := newWorkspace(t, "")
+	run := undisturbed.start("run", undisturbed.file(studies...))
+	undisturbed.untilFinished("slow")
+	undisturbed.untilFinished("quick")
 	run.Wait(t)
-	want := append(calm.results("slow"), calm.results("quick")...)
+	want := append(undisturbed.results("slow"), undisturbed.results("quick")...)
 
 	for _, scenario := range []struct {
 		name   string
@@ -128,17 +129,17 @@ func TestFaults(t *testing.T) {
 		seed := random.Uint64()
 		t.Run(scenario.name, func(t *testing.T) {
 			t.Parallel()
-			s := &storm{postgres: testenv.StartPostgres(t), random: rand.New(rand.NewPCG(seed, 0))}
+			s := &faultyCluster{postgres: testenv.StartPostgres(t), random: rand.New(rand.NewPCG(seed, 0))}
 			var urls string
 			s.nodes, urls = startNATS(t, scenario.nodes)
-			s.cluster = newCluster(t, s.postgres.Database(t), urls)
+			s.cluster = newCluster(t, s.postgres.Database(t), urls, "--lease", shortLease.String())
 			s.submit(studies...)
 			waiter := s.start("wait", "slow", "quick", "--server", s.server)
 			s.workers = []*testenv.Process{s.worker(1), s.worker(1)}
-			s.weather(scenario.faults)
+			s.injectFaults(scenario.faults)
 
-			s.untilOver("slow")
-			s.untilOver("quick")
+			s.untilFinished("slow")
+			s.untilFinished("quick")
 			s.sameResults(append(s.results("slow"), s.results("quick")...), want)
 			if status := waiter.Wait(t); status != 0 {
 				t.Errorf("wait ended with status %d", status)
@@ -150,24 +151,24 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-// weather strikes with each fault while slow trials are running, and after it waits for progress.
-func (s *storm) weather(faults []fault) {
+// injectFaults injects each fault while slow trials are running, and waits for progress in between.
+func (s *faultyCluster) injectFaults(faults []fault) {
 	done := 0
 	for i, f := range faults {
 		status := s.until("slow", "progress before the next fault", func(status store.Status) bool {
-			return status.Unfinished() == 0 || status.Succeeded > done && status.Running > 0 && !s.endangered()
+			return status.Unfinished() == 0 || status.Succeeded > done && status.Running > 0 && !s.onLastAttempt()
 		})
 		if status.Unfinished() == 0 {
 			s.Fatalf("the study ended before fault %d of %d; give it more trials", i+1, len(faults))
 		}
 		s.Logf("%d done, %d running: %s", status.Succeeded, status.Running, f.name)
-		f.strike(s)
+		f.inject(s)
 		done = s.until("slow", "the database", func(store.Status) bool { return true }).Succeeded
 	}
 }
 
-// endangered reports whether a trial has lost two workers. Killing its third would rightly fail it.
-func (s *storm) endangered() bool {
+// onLastAttempt reports whether a trial has lost two workers. Killing its third would rightly fail it.
+func (s *faultyCluster) onLastAttempt() bool {
 	found := false
 	err := s.store.Results(s.Context(), "slow", store.Filter{}, func(r store.Result) error {
 		found = found || r.State != store.Succeeded && r.Attempts >= store.MaxLosses-1

@@ -36,8 +36,8 @@ func BenchmarkGrowthSubmit(b *testing.B) {
 			name, seed, fixture.TinyData, values(10), values(mus))
 	}
 	for _, kind := range []string{"postgres", "sqlite"} {
-		for _, place := range []string{"empty", "shared"} {
-			b.Run(kind+"/"+place, func(b *testing.B) {
+		for _, dbFlags := range []string{"empty", "shared"} {
+			b.Run(kind+"/"+dbFlags, func(b *testing.B) {
 				var c *cluster
 				if kind == "postgres" {
 					c, _ = durableCluster(b)
@@ -45,7 +45,7 @@ func BenchmarkGrowthSubmit(b *testing.B) {
 					c = newCluster(b, "", "")
 				}
 				submit := func(study string) { c.must(c.command("submit", c.file(study), "--server", c.server).Run()) }
-				if place == "shared" {
+				if dbFlags == "shared" {
 					submit(study("other", 10, 1))
 				}
 				start := time.Now()
@@ -59,18 +59,18 @@ func BenchmarkGrowthSubmit(b *testing.B) {
 	}
 }
 
-func (l *lab) peakMemory(p *testenv.Process) float64 {
+func (ws *workspace) peakMemory(p *testenv.Process) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid()))
-	l.must(err)
-	return decode[float64](l, string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])) * 1024 / 1e6
+	ws.must(err)
+	return decode[float64](ws, string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])) * 1024 / 1e6
 }
 
 // BenchmarkGrowthSamples trains a default trial on ten times the samples, and on all of MNIST. With
 // gamma_p at 0 there is no neighbour graph, whose time is quadratic.
 func BenchmarkGrowthSamples(b *testing.B) {
-	l := newLab(b, "")
+	ws := newWorkspace(b, "")
 	task := func(source string, samples, target int) string {
-		return l.file(fmt.Sprintf("data:\n  source: {name: %s, train: %d}\n  target: {name: mnist-train, train: %d}\nparameters:\n  image_size: 16\n",
+		return ws.file(fmt.Sprintf("data:\n  source: {name: %s, train: %d}\n  target: {name: mnist-train, train: %d}\nparameters:\n  image_size: 16\n",
 			source, samples, target))
 	}
 	for _, run := range []struct{ name, file, gamma string }{
@@ -81,7 +81,7 @@ func BenchmarkGrowthSamples(b *testing.B) {
 		{"2000+60000", task("usps", 2000, 60_000), "1"},
 	} {
 		b.Run(run.name, func(b *testing.B) {
-			result, memory := (&lab{TB: b, dir: l.dir}).train(run.file, "--set", "gamma_p="+run.gamma)
+			result, memory := (&workspace{TB: b, dir: ws.dir}).train(run.file, "--set", "gamma_p="+run.gamma)
 			report(b, map[string]float64{"cpu-s": *result.CPUSeconds, "peak-MB": memory})
 		})
 	}

@@ -36,7 +36,7 @@ func TestInProcess(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	nats := address(t)
-	c, err := coordinator.Start(ctx, coordinator.Config{DB: postgres.Database(t), Dir: t.TempDir(), NATSListen: nats, Lease: lease, Logger: quiet})
+	c, err := coordinator.Start(ctx, coordinator.Config{DB: postgres.Database(t), Dir: t.TempDir(), NATSListen: nats, Logger: quiet})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,8 +59,8 @@ func TestInProcess(t *testing.T) {
 	client := api.NewHandlerClient(c.Handler())
 	defer client.Close()
 	batch := fixture.Batch(t,
-		fixture.Tiny("quick", 1, 200), digits("endless", endless, 1),
-		digits("shared", 2, 1, "early_terminate: {type: hyperband, min_iter: 1, eta: 2}")+"  atoms: 8\n  epochs: [1, 2]\n  mu: [0, 1e4]\n")
+		fixture.Tiny("quick", 1, 200), digitStudy("endless", endless, 1),
+		digitStudy("shared", 2, 1, "early_terminate: {type: hyperband, min_iter: 1, eta: 2}")+"  atoms: 8\n  epochs: [1, 2]\n  mu: [0, 1e4]\n")
 	testenv.Eventually(t, "the submission", func() bool {
 		_, err := control.Send(ctx, client, batch, store.SubmitOptions{})
 		return err == nil

@@ -39,28 +39,28 @@ func report(b *testing.B, metrics map[string]float64) {
 }
 
 // train runs one trial on the real data sets, and returns it with the process's peak memory in MB.
-func (l *lab) train(file string, flags ...string) (store.Result, float64) {
+func (ws *workspace) train(file string, flags ...string) (store.Result, float64) {
 	// On Linux a child's peak starts at this process's, which earlier benchmarks have raised.
 	// Elsewhere there is no such file, and nothing to reset.
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
-	cmd := l.command(append([]string{"train", file, "--data-dir", testenv.Data(l)}, flags...)...)
+	cmd := ws.command(append([]string{"train", file, "--data-dir", testenv.Data(ws)}, flags...)...)
 	out, err := cmd.Output()
-	l.must(err)
-	return decode[store.Result](l, string(out)), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+	ws.must(err)
+	return decode[store.Result](ws, string(out)), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
 
 // BenchmarkPeerTrial compares a default trial with NumPy's, in CPU time and accuracy, over five seeds.
 func BenchmarkPeerTrial(b *testing.B) {
 	const seeds = 5
-	l := newLab(b, "")
-	file := l.file(thesisTask)
+	ws := newWorkspace(b, "")
+	file := ws.file(thesisTask)
 	m := map[string]float64{}
 	for seed := range seeds {
-		ours, memory := l.train(file, "--seed", fmt.Sprint(seed))
+		ours, memory := ws.train(file, "--seed", fmt.Sprint(seed))
 		out, err := testenv.Peer(b, "ptdsc.py", fmt.Sprint("seed=", seed))
-		l.must(err)
-		theirs := decode[reference](l, string(out))
+		ws.must(err)
+		theirs := decode[reference](ws, string(out))
 		m["cpu-s"] += *ours.CPUSeconds / seeds
 		m["NumPy-cpu-s"] += theirs.CPUSeconds / seeds
 		m["%test"] += 100 * *ours.TestAccuracy / seeds
@@ -73,25 +73,25 @@ func BenchmarkPeerTrial(b *testing.B) {
 
 // BenchmarkPeerGrid compares the wall time of the thesis's grid with one seed, two trials at a time.
 func BenchmarkPeerGrid(b *testing.B) {
-	l := newLab(b, "")
-	file := l.file(thesisTask + "  mu: [0, 1e3, 1e4, 1e5]\n  mu_p: [0, 1e4]\n  gamma_p: [0, 1]\n  lambda_retain: [0, 1e3]\n")
+	ws := newWorkspace(b, "")
+	file := ws.file(thesisTask + "  mu: [0, 1e3, 1e4, 1e5]\n  mu_p: [0, 1e4]\n  gamma_p: [0, 1]\n  lambda_retain: [0, 1e3]\n")
 	_, err := testenv.Peer(b, "product.py", "float32", "1", "1", "1", "0", "1") // skips here, if it is to
-	l.must(err)
+	ws.must(err)
 	start := time.Now()
-	l.must(l.command("run", file, "--slots", "2", "--data-dir", testenv.Data(b)).Run())
+	ws.must(ws.command("run", file, "--slots", "2", "--data-dir", testenv.Data(b)).Run())
 	ours := time.Since(start).Seconds()
 
 	var group errgroup.Group
 	group.SetLimit(2)
 	start = time.Now()
-	for _, r := range l.results(strings.TrimSuffix(file, ".yaml")) {
+	for _, r := range ws.results(strings.TrimSuffix(file, ".yaml")) {
 		group.Go(func() error {
 			_, err := testenv.Peer(b, "ptdsc.py",
 				fmt.Sprint("mu=", *r.Mu), fmt.Sprint("mu_p=", *r.MuP), fmt.Sprint("gamma_p=", *r.GammaP), fmt.Sprint("lambda_retain=", *r.LambdaRetain))
 			return err
 		})
 	}
-	l.must(group.Wait())
+	ws.must(group.Wait())
 	theirs := time.Since(start).Seconds()
 	report(b, map[string]float64{"s": ours, "NumPy-s": theirs, "ratio": theirs / ours})
 }
@@ -99,7 +99,7 @@ func BenchmarkPeerGrid(b *testing.B) {
 // durableCluster has a Postgres that syncs its commits, as a real one does.
 func durableCluster(b *testing.B) (*cluster, *testenv.Postgres) {
 	postgres := testenv.StartPostgres(b, "fsync=on")
-	return newCluster(b, postgres.Database(b), "", "--lease", "30s"), postgres
+	return newCluster(b, postgres.Database(b), ""), postgres
 }
 
 func (c *cluster) untilWorkers(n int) {
@@ -134,7 +134,7 @@ func BenchmarkPeerThroughput(b *testing.B) {
 	}
 	out, err := testenv.Peer(b, "optuna_grid.py", postgres.Database(b), c.dir, fmt.Sprint(configurations), fmt.Sprint(seeds))
 	c.must(err)
-	theirs := decode[float64](c.lab, string(out))
+	theirs := decode[float64](c.workspace, string(out))
 	report(b, map[string]float64{"Optuna-trials/s": theirs, "ratio": ours / theirs})
 }
 
@@ -149,7 +149,7 @@ func BenchmarkPeerWorkers(b *testing.B) {
 		c.timeStudy(study, "--data-dir", testenv.Data(b))
 		first, last := span(c.results("a"))
 		seconds = append(seconds, last.Sub(first).Seconds())
-		c.ask(0, "delete", "a")
+		c.remote(0, "delete", "a")
 	}
 	report(b, map[string]float64{"one-s": seconds[0], "two-s": seconds[1], "ratio": seconds[0] / seconds[1]})
 }

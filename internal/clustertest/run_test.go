@@ -17,11 +17,11 @@ import (
 
 func TestScoresDoNotDependOnWhereATrialRuns(t *testing.T) {
 	t.Parallel()
-	grid := digits("a", 5, 2) + "  mu: [0, 1e4]\n  epochs: [1, 2]\n" // with unsupervised phases to share
-	one, two := newLab(t, ""), newLab(t, testenv.StartPostgres(t).Database(t))
+	grid := digitStudy("a", 5, 2) + "  mu: [0, 1e4]\n  epochs: [1, 2]\n" // with unsupervised phases to share
+	one, two := newWorkspace(t, ""), newWorkspace(t, testenv.StartPostgres(t).Database(t))
 	file := one.file(grid)
 	one.exits(0, "run", file, "--slots", "1")
-	two.exits(0, append(two.place, "run", two.file(grid), "--slots", "2")...)
+	two.exits(0, append(two.dbFlags, "run", two.file(grid), "--slots", "2")...)
 	want := one.results("a")
 	one.sameResults(two.results("a"), want)
 
@@ -38,7 +38,8 @@ func TestScoresDoNotDependOnWhereATrialRuns(t *testing.T) {
 			}
 			delete(columns, key)
 		}
-		if delete(columns, "position"); len(columns) > 0 {
+		delete(columns, "position")
+		if len(columns) > 0 {
 			t.Errorf("%v prints %v, and train does not", args, slices.Sorted(maps.Keys(columns)))
 		}
 	}
@@ -46,25 +47,25 @@ func TestScoresDoNotDependOnWhereATrialRuns(t *testing.T) {
 
 func TestRunTrainsOnlyWhatIsMissing(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, "")
-	file := l.file(digits("a", 100, 6))
+	ws := newWorkspace(t, "")
+	file := ws.file(digitStudy("a", 100, 6))
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
-		before, _ := l.store.Status(t.Context(), "a") // none at first
-		run := l.start("run", file, "--slots", "1")
-		l.until("a", "under way", func(s store.Status) bool { return s.Succeeded > before.Succeeded && s.Running == 1 })
+		before, _ := ws.store.Status(t.Context(), "a") // none at first
+		run := ws.start("run", file, "--slots", "1")
+		ws.until("a", "under way", func(s store.Status) bool { return s.Succeeded > before.Succeeded && s.Running == 1 })
 		run.SignalGroup(signal)
 		run.Wait(t)
 	}
-	if s, _ := l.store.Status(t.Context(), "a"); s.Running+s.Queued > 0 {
+	if s, _ := ws.store.Status(t.Context(), "a"); s.Running+s.Queued > 0 {
 		t.Errorf("a polite stop left %+v", s)
 	}
-	l.exits(0, "run", file)
-	first := l.results("a")
-	if _, stderr := l.exits(0, "run", file); !strings.Contains(stderr, "6 trials, 6 of them finished before") {
+	ws.exits(0, "run", file)
+	first := ws.results("a")
+	if _, stderr := ws.exits(0, "run", file); !strings.Contains(stderr, "6 trials, 6 of them finished before") {
 		t.Error(stderr)
 	}
-	l.exits(0, "run", l.file(digits("a", 100, 7)))
-	for i, r := range l.results("a") {
+	ws.exits(0, "run", ws.file(digitStudy("a", 100, 7)))
+	for i, r := range ws.results("a") {
 		if r.Attempts != 1 || i < len(first) && !r.FinishedAt.Equal(*first[i].FinishedAt) {
 			t.Errorf("trial %d was trained again: %d attempts", i, r.Attempts)
 		}
@@ -73,23 +74,23 @@ func TestRunTrainsOnlyWhatIsMissing(t *testing.T) {
 
 func TestCommandsReachALiveRun(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, "")
+	ws := newWorkspace(t, "")
 	dir := "--dir=" + strings.Repeat("long/", 30) // more than a socket's address holds
 	var err error
-	l.store, err = store.Open(store.Location{Dir: l.dir + "/" + strings.Repeat("long/", 30)})
-	l.must(err)
-	file := l.file(digits("a", endless, 2))
-	run := l.start("run", file, dir, "--slots", "1")
-	l.untilRunning("a", 1)
-	if _, stderr := l.exits(2, "run", file, dir); !strings.Contains(stderr, fmt.Sprintf("sparsesweep run a (pid %d", run.Pid())) {
+	ws.store, err = store.Open(store.Location{Dir: ws.dir + "/" + strings.Repeat("long/", 30)})
+	ws.must(err)
+	file := ws.file(digitStudy("a", endless, 2))
+	run := ws.start("run", file, dir, "--slots", "1")
+	ws.untilRunning("a", 1)
+	if _, stderr := ws.exits(2, "run", file, dir); !strings.Contains(stderr, fmt.Sprintf("sparsesweep run a (pid %d", run.Pid())) {
 		t.Errorf("the second run does not name the first: %s", stderr)
 	}
-	l.exits(0, "submit", l.file(fixture.Tiny("other", 1, 2, "priority: 9")), dir)
-	l.exits(0, "cancel", "a", dir)
+	ws.exits(0, "submit", ws.file(fixture.Tiny("other", 1, 2, "priority: 9")), dir)
+	ws.exits(0, "cancel", "a", dir)
 	if status := run.Wait(t); status != 1 {
 		t.Errorf("the cancelled run ended with status %d", status)
 	}
-	if s, _ := l.store.Status(t.Context(), "other"); s.Pending != 2 {
+	if s, _ := ws.store.Status(t.Context(), "other"); s.Pending != 2 {
 		t.Errorf("run worked on a study that it was not given: %+v", s)
 	}
 }
@@ -98,7 +99,7 @@ func TestBadInputQueuesNothing(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
 	bad := c.file(fixture.Tiny("good", 1, 2), strings.Replace(fixture.Tiny("bad", 1, 2), "classifier_c", "clasifier_c", 1))
-	if _, stderr := c.ask(2, "submit", c.file(fixture.Tiny("fine", 1, 2)), bad); !strings.Contains(stderr, bad+":17: ") {
+	if _, stderr := c.remote(2, "submit", c.file(fixture.Tiny("fine", 1, 2)), bad); !strings.Contains(stderr, bad+":17: ") {
 		t.Error(stderr)
 	}
 	if all, err := c.store.Statuses(t.Context()); err != nil || len(all) > 0 {
@@ -108,17 +109,17 @@ func TestBadInputQueuesNothing(t *testing.T) {
 
 func TestTheBestModelReproducesItsScore(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, "")
-	l.must(os.WriteFile(l.dir+"/held.csv", []byte("x,y,label\n0.1,1,0\n2,0.3,1\n1.9,0.4,0\n1.7,0.9,1\n0.3,0.2,0\n"), 0o666))
+	ws := newWorkspace(t, "")
+	ws.must(os.WriteFile(ws.dir+"/held.csv", []byte("x,y,label\n0.1,1,0\n2,0.3,1\n1.9,0.4,0\n1.7,0.9,1\n0.3,0.2,0\n"), 0o666))
 	study := strings.Replace(fixture.Tiny("a", 1, 2), "train: 10, test: 10", "train: 10, test_path: held.csv", 1)
 	study = strings.Replace(study, "logistic", "ptdsc", 1)
-	l.exits(0, "run", l.file(study))
-	ranked, _ := l.exits(0, "results", "a", "--format", "json")
-	want := *decode[[]store.Ranking](l, ranked)[0].TestAccuracyMean
+	ws.exits(0, "run", ws.file(study))
+	ranked, _ := ws.exits(0, "results", "a", "--format", "json")
+	want := *decode[[]store.Ranking](ws, ranked)[0].TestAccuracyMean
 	for range 2 { // trained again, then from the cache
-		l.exits(0, "model", "a", "--out", "best.npz")
-		out, _ := l.exits(0, "predict", "best.npz", "held.csv", "--domain", "target", "--format", "json")
-		predictions, right := decode[[]struct{ Label json.RawMessage }](l, out), 0
+		ws.exits(0, "model", "a", "--out", "best.npz")
+		out, _ := ws.exits(0, "predict", "best.npz", "held.csv", "--domain", "target", "--format", "json")
+		predictions, right := decode[[]struct{ Label json.RawMessage }](ws, out), 0
 		for i, p := range predictions {
 			if strings.Trim(string(p.Label), `"`) == fmt.Sprint(i%2) {
 				right++
@@ -128,29 +129,29 @@ func TestTheBestModelReproducesItsScore(t *testing.T) {
 			t.Errorf("predict is right on %v, and the trial was on %v", got, want)
 		}
 	}
-	l.exits(2, "model", "a", "--trial", "nosuch", "--out", "other.npz")
+	ws.exits(2, "model", "a", "--trial", "nosuch", "--out", "other.npz")
 }
 
 func TestRunKeepsItsTrialsThroughAnOutage(t *testing.T) {
 	t.Parallel()
 	postgres := testenv.StartPostgres(t)
-	l := newLab(t, postgres.Database(t))
-	run := l.start(append(l.place, "run", l.file(digits("a", endless, 1)), "--slots", "1", "--log-level", "info")...)
-	l.untilRunning("a", 1)
-	before := l.results("a")[0]
+	ws := newWorkspace(t, postgres.Database(t))
+	run := ws.start(append(ws.dbFlags, "run", ws.file(digitStudy("a", endless, 1)), "--slots", "1", "--log-level", "info")...)
+	ws.untilRunning("a", 1)
+	before := ws.results("a")[0]
 
 	postgres.Stop(false)
-	testenv.Eventually(t, "a complaint", func() bool { return strings.Contains(run.Output(), `ERROR msg="waiting for the database"`) })
+	testenv.Eventually(t, "the logged outage", func() bool { return strings.Contains(run.Output(), `ERROR msg="waiting for the database"`) })
 	postgres.Start(t)
 	testenv.Eventually(t, "the recovery", func() bool {
 		if strings.Count(run.Output(), "msg=leading") < 2 {
 			return false
 		}
-		dispatching, _ := l.store.Dispatching(t.Context())
+		dispatching, _ := ws.store.Dispatching(t.Context())
 		return dispatching
 	})
-	l.untilRunning("a", 1)
-	if after := l.results("a")[0]; !after.StartedAt.Equal(*before.StartedAt) {
+	ws.untilRunning("a", 1)
+	if after := ws.results("a")[0]; !after.StartedAt.Equal(*before.StartedAt) {
 		t.Errorf("the trial that began at %v began again at %v", before.StartedAt, after.StartedAt)
 	}
 }

@@ -2,9 +2,11 @@ package clustertest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,13 +38,32 @@ func slotsOf(t *testing.T, worker *testenv.Process) (pids []int) {
 	return pids
 }
 
+// awaitSlotStartup waits until a worker's only child ignores SIGTERM. Until then, a signal to the
+// process group kills the child, and the trial is charged an attempt.
+func awaitSlotStartup(t *testing.T, worker *testenv.Process) {
+	ignored := regexp.MustCompile(`SigIgn:\s*(\w+)`)
+	testenv.Eventually(t, "the slot's process", func() bool {
+		pids := slotsOf(t, worker)
+		if len(pids) == 0 {
+			return false
+		}
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pids[0]))
+		if err != nil {
+			return false
+		}
+		mask, _ := strconv.ParseUint(string(ignored.FindSubmatch(status)[1]), 16, 64)
+		return mask&(1<<(syscall.SIGTERM-1)) != 0
+	})
+}
+
 func TestSIGTERMHandsATrialBack(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
-	c.submit(digits("a", endless, 1))
+	c.submit(digitStudy("a", endless, 1))
 	for range store.MaxLosses {
 		w := c.worker(1)
 		c.untilRunning("a", 1)
+		awaitSlotStartup(t, w)
 		w.SignalGroup(syscall.SIGTERM)
 		if status := w.Wait(t); status != 0 {
 			t.Fatalf("the worker ended with status %d", status)
@@ -58,22 +79,22 @@ func TestCancelStopsRunningTrials(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
 	c.worker(1)
-	c.submit(digits("a", endless, 3))
+	c.submit(digitStudy("a", endless, 3))
 	c.untilRunning("a", 1)
-	listed, _ := c.ask(0, "workers")
+	listed, _ := c.remote(0, "workers")
 	if !strings.Contains(listed, "a/"+c.results("a")[0].TrialID[:8]) {
 		t.Errorf("workers does not show the trial:\n%s", listed)
 	}
-	c.ask(0, "cancel", "a")
-	if _, stderr := c.ask(1, "wait", "a"); !strings.Contains(stderr, "cancelled with 3 trials") {
+	c.remote(0, "cancel", "a")
+	if _, stderr := c.remote(1, "wait", "a"); !strings.Contains(stderr, "cancelled with 3 trials") {
 		t.Error(stderr)
 	}
-	c.ask(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 2))) // so the only slot is free
-	c.ask(0, "resume", "a")
+	c.remote(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 2))) // so the only slot is free
+	c.remote(0, "resume", "a")
 	c.untilRunning("a", 1)
-	c.ask(0, "delete", "a")
-	c.ask(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 3)))
-	c.ask(2, "status", "a")
+	c.remote(0, "delete", "a")
+	c.remote(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 3)))
+	c.remote(2, "status", "a")
 }
 
 func TestATrialFailsAlone(t *testing.T) {
@@ -81,23 +102,23 @@ func TestATrialFailsAlone(t *testing.T) {
 	c := newCluster(t, "", "")
 	c.worker(2, "--memory", "100MiB")
 	c.submit(
-		digits("late", endless, 1, "trial_timeout: 300ms"),
-		digits("greedy", 1, 1)+"  atoms: 4000\n",
-		digits("wild", 1, 1)+"  learning_rate: 1e9\n",
+		digitStudy("late", endless, 1, "trial_timeout: 300ms"),
+		digitStudy("greedy", 1, 1)+"  atoms: 4000\n",
+		digitStudy("wild", 1, 1)+"  learning_rate: 1e9\n",
 		fixture.Tiny("sound", 1, 20))
 	for name, reason := range map[string]string{"late": "timed out after 300ms", "greedy": "out of memory", "wild": "diverged"} {
-		_, stderr := c.ask(1, "wait", name)
+		_, stderr := c.remote(1, "wait", name)
 		if r := c.results(name)[0]; r.State != store.Failed || r.Attempts != 1 || !strings.Contains(errorOf(r), reason) || !strings.Contains(stderr, reason) {
 			t.Errorf("%s is %s after %d attempts: %s", name, r.State, r.Attempts, errorOf(r))
 		}
-		if ranked, _ := c.ask(0, "results", name, "--format", "json"); strings.TrimSpace(ranked) != "[]" {
+		if ranked, _ := c.remote(0, "results", name, "--format", "json"); strings.TrimSpace(ranked) != "[]" {
 			t.Errorf("%s ranks: %s", name, ranked)
 		}
 	}
-	c.ask(0, "wait", "sound")
+	c.remote(0, "wait", "sound")
 
-	c.ask(0, "retry", "wild")
-	c.ask(1, "wait", "wild")
+	c.remote(0, "retry", "wild")
+	c.remote(1, "wait", "wild")
 	if r := c.results("wild")[0]; r.Attempts != 2 {
 		t.Errorf("after retry, %d attempts", r.Attempts)
 	}
@@ -107,7 +128,8 @@ func TestATrialThatKeepsDyingRunsAloneAndThenFails(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
 	w := c.worker(2)
-	c.submit(digits("deadly", endless, 1))
+	c.submit(digitStudy("deadly", endless, 1))
+	var lastKill time.Time
 	for attempt := 1; attempt <= store.MaxLosses; attempt++ {
 		var pids []int
 		testenv.Eventually(t, "the next attempt", func() bool {
@@ -119,17 +141,18 @@ func TestATrialThatKeepsDyingRunsAloneAndThenFails(t *testing.T) {
 			c.submit(fixture.Tiny("neighbour", 1, 2))
 			time.Sleep(500 * time.Millisecond) // room for a wrong start
 		}
+		lastKill = time.Now().Truncate(time.Millisecond) // as the database keeps times
 		c.must(syscall.Kill(pids[0], syscall.SIGKILL))
 	}
-	c.untilOver("deadly")
-	c.ask(0, "wait", "neighbour")
+	c.untilFinished("deadly")
+	c.remote(0, "wait", "neighbour")
 	deadly := c.results("deadly")[0]
 	if !strings.Contains(errorOf(deadly), "died 3 times") {
 		t.Errorf("the trial is %s: %s", deadly.State, errorOf(deadly))
 	}
 	for _, r := range c.results("neighbour") {
-		if r.StartedAt.Before(deadly.FinishedAt.Add(-100 * time.Millisecond)) {
-			t.Errorf("a neighbour started at %v, and the lone trial ended at %v", r.StartedAt, deadly.FinishedAt)
+		if r.StartedAt.Before(lastKill) {
+			t.Errorf("a neighbour started at %v, and the lone trial was killed at %v", r.StartedAt, lastKill)
 		}
 	}
 }
@@ -138,7 +161,7 @@ func TestSlotsEndWithTheirWorker(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
 	w := c.worker(1)
-	c.submit(digits("a", endless, 1))
+	c.submit(digitStudy("a", endless, 1))
 	testenv.Eventually(t, "a slot", func() bool { return len(slotsOf(t, w)) == 1 })
 	slot := slotsOf(t, w)[0]
 	w.Kill()
@@ -151,13 +174,20 @@ func TestSlotsEndWithTheirWorker(t *testing.T) {
 func TestIdleExitCountsConnectedTimeOnly(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
+	// A trial that waits for another's checkpoint keeps an idle worker from leaving before the outage.
+	c.submit(digitStudy("shared", endless, 1) + "  epochs: [1, 2]\n")
+	busy := c.worker(1)
+	c.untilRunning("shared", 1)
 	w := c.worker(1, "--idle-exit", "2s")
-	testenv.Eventually(t, "the worker", func() bool { return strings.Contains(w.Output(), "worker started") })
+	c.untilWorkers(2)
 	c.coordinator.Kill()
-	if time.Sleep(3 * time.Second); w.Exited() {
+	busy.Kill()
+	time.Sleep(3 * time.Second) // room for a wrong exit
+	if w.Exited() {
 		t.Fatal("the worker left during the outage")
 	}
-	c.exits(0, "submit", c.file(fixture.Tiny("a", 1, 5))) // with no coordinator, it writes the database itself
+	c.exits(0, "cancel", "shared") // with no coordinator, commands write the database themselves
+	c.exits(0, "submit", c.file(fixture.Tiny("a", 1, 5)))
 	c.startCoordinator()
 	if status := w.Wait(t); status != 0 {
 		t.Errorf("status %d", status)
@@ -175,17 +205,23 @@ func TestIdleExitWaitsOutTheDatabase(t *testing.T) {
 	c.coordinator.Kill() // its successor never reaches the database
 	c.startCoordinator()
 	testenv.Eventually(t, "the outage", func() bool { return strings.Contains(c.coordinator.Output(), "waiting for the database") })
+	nc, _ := c.jetStream()
+	testenv.Eventually(t, "the successor on NATS", func() bool {
+		_, err := nc.Request("sparsesweep.presence", nil, time.Second)
+		return err == nil
+	})
 
 	w := c.worker(1, "--idle-exit", "1500ms")
 	testenv.Eventually(t, "the worker", func() bool { return strings.Contains(w.Output(), "worker started") })
-	if time.Sleep(3 * time.Second); w.Exited() {
+	time.Sleep(3 * time.Second) // room for a wrong exit
+	if w.Exited() {
 		t.Fatal("the worker left during the outage")
 	}
 	postgres.Start(t)
 	if status := w.Wait(t); status != 0 {
 		t.Errorf("status %d", status)
 	}
-	c.ask(0, "wait", "a", "--timeout", "1m")
+	c.remote(0, "wait", "a", "--timeout", "1m")
 
 	c.coordinator.Kill()
 	if status := c.worker(1, "--idle-exit", "100ms").Wait(t); status != 0 {
@@ -195,15 +231,18 @@ func TestIdleExitWaitsOutTheDatabase(t *testing.T) {
 
 func TestAWorkerOfAnotherRevisionSaysSo(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, "")
+	ws := newWorkspace(t, "")
 	_, url := startNATS(t, 1)
-	c := &cluster{lab: l, natsURL: url}
+	c := &cluster{workspace: ws, natsURL: url}
 	nc, _ := c.jetStream()
 	_, err := nc.Subscribe("sparsesweep.heartbeat", func(msg *nats.Msg) {
 		reply, _ := json.Marshal(queue.HeartbeatReply{Revision: study.Revision + 1, Interval: 100 * time.Millisecond, Busy: true})
 		_ = msg.Respond(reply)
 	})
 	c.must(err)
+	// Without this, a heartbeat that is answered late would count as idle time.
+	_, err = nc.Subscribe("sparsesweep.presence", func(msg *nats.Msg) { _ = msg.Respond(nil) })
+	c.must(errors.Join(err, nc.Flush()))
 	want := fmt.Sprintf("this worker is of revision %d and the coordinator of revision %d", study.Revision, study.Revision+1)
 	if w := c.worker(1, "--idle-exit", "1s"); w.Wait(t) != 1 || !strings.Contains(w.Output(), want) {
 		t.Error("the worker did not say so")
@@ -215,12 +254,12 @@ func TestALargeTrialIsLeftToALargeWorker(t *testing.T) {
 	c := newCluster(t, "", "")
 	c.worker(1)
 	c.untilWorkers(1)
-	c.submit(digits("busy", endless, 1))
+	c.submit(digitStudy("busy", endless, 1))
 	c.untilRunning("busy", 1)
 	c.worker(1, "--memory", "40MiB")
 	c.untilWorkers(2)
-	c.submit(digits("large", 1, 1) + "  atoms: 1000\n  epochs: 0\n")
-	c.ask(0, "submit", "--wait", c.file(fixture.Tiny("small", 1, 3, "priority: -1"))) // which the small worker reaches past it
-	c.ask(0, "cancel", "busy")
-	c.ask(0, "wait", "large")
+	c.submit(digitStudy("large", 1, 1) + "  atoms: 1000\n  epochs: 0\n")
+	c.remote(0, "submit", "--wait", c.file(fixture.Tiny("small", 1, 3, "priority: -1"))) // which the small worker reaches past it
+	c.remote(0, "cancel", "busy")
+	c.remote(0, "wait", "large")
 }

@@ -1,12 +1,11 @@
-// Package netwatch is about waiting: for a time, and for a peer that may be slow or may be frozen.
+// Package netwatch helps the clients of a server. It tells a server that is slow from one that is
+// frozen, explains a certificate that was refused, and sleeps between retries.
 package netwatch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,69 +17,73 @@ func Sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-// ErrFrozen is wrapped by the error for a peer that a [Watch] has given up on.
+// ErrFrozen is wrapped by the error for a peer that a [Watchdog] has given up on.
 var ErrFrozen = errors.New("does not answer")
 
-// shortened is atomic, because a driver may still dial when the test that set it has ended.
-var shortened atomic.Int64
+type probeDelayKey struct{}
 
-// Quiet returns how long a peer may be silent before a [Watch] looks into it.
-func Quiet() time.Duration { return cmp.Or(time.Duration(shortened.Load()), 5*time.Second) }
-
-// Shorten sets [Quiet] for a test, until restore is called.
-func Shorten(quiet time.Duration) (restore func()) {
-	usual := shortened.Swap(int64(quiet))
-	return func() { shortened.Store(usual) }
+// WithProbeDelay sets the [ProbeDelay] of the requests and connections that are made with ctx.
+func WithProbeDelay(ctx context.Context, delay time.Duration) context.Context {
+	return context.WithValue(ctx, probeDelayKey{}, delay)
 }
 
-// Watch tells a peer that is busy from one that is frozen, which no time limit can: a large
+// ProbeDelay returns how long a peer may be silent before a [Watchdog] probes it.
+func ProbeDelay(ctx context.Context) time.Duration {
+	if delay, ok := ctx.Value(probeDelayKey{}).(time.Duration); ok {
+		return delay
+	}
+	return 5 * time.Second
+}
+
+// Watchdog tells a peer that is busy from one that is frozen, which no time limit can: a large
 // request may rightly take minutes, and a frozen process still takes connections. Whenever a wait
-// for the peer has lasted for [Quiet], it asks the peer something easy, on another connection.
+// for the peer has lasted for a delay, it probes the peer with a cheap request on another connection.
 //
 // It is safe for concurrent use.
-type Watch struct {
-	quiet  time.Duration
+type Watchdog struct {
+	delay  time.Duration
 	frozen func() bool
 	giveUp func()
 
-	mu    sync.Mutex
-	timer *time.Timer
-	waits int // under way
-	moves int // how often one has begun or ended
+	mu       sync.Mutex
+	timer    *time.Timer
+	waits    int // under way
+	activity int // counts the calls of Begin, End and Progress
 }
 
-// NewWatch returns a watch that calls giveUp if frozen, which asks the easy question, reports
-// that no answer came, and nothing else has moved meanwhile.
-func NewWatch(frozen func() bool, giveUp func()) *Watch {
-	w := &Watch{quiet: Quiet(), frozen: frozen, giveUp: giveUp}
+// NewWatchdog returns a watchdog that calls giveUp if frozen, which sends the probe, reports that
+// no answer came, and there has been no other activity meanwhile.
+func NewWatchdog(delay time.Duration, frozen func() bool, giveUp func()) *Watchdog {
+	w := &Watchdog{delay: delay, frozen: frozen, giveUp: giveUp}
 	w.timer = time.AfterFunc(time.Hour, w.check)
 	w.timer.Stop()
 	return w
 }
 
 // Begin marks the start of a wait for the peer. Time between waits is not held against it.
-func (w *Watch) Begin() { w.move(1) }
+func (w *Watchdog) Begin() { w.record(1) }
 
 // End marks the end of a wait.
-func (w *Watch) End() { w.move(-1) }
+func (w *Watchdog) End() { w.record(-1) }
 
 // Progress marks a sign of life in the middle of a wait.
-func (w *Watch) Progress() { w.move(0) }
+func (w *Watchdog) Progress() { w.record(0) }
 
-func (w *Watch) move(waits int) {
+func (w *Watchdog) record(waits int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.moves++
-	if w.waits += waits; w.waits > 0 {
-		w.timer.Reset(w.quiet)
+	w.activity++
+	w.waits += waits
+	if w.waits > 0 {
+		w.timer.Reset(w.delay)
 	} else {
 		w.timer.Stop()
 	}
 }
 
-func (w *Watch) check() {
+func (w *Watchdog) check() {
 	w.mu.Lock()
-	before := w.moves
+	before := w.activity
 	w.mu.Unlock()
 
 	frozen := w.frozen()
@@ -88,10 +91,10 @@ func (w *Watch) check() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case w.moves != before || w.waits == 0:
+	case w.activity != before || w.waits == 0:
 	case frozen:
 		w.giveUp()
 	default:
-		w.timer.Reset(w.quiet)
+		w.timer.Reset(w.delay)
 	}
 }

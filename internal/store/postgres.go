@@ -22,7 +22,7 @@ type postgres struct{ config *pgx.ConnConfig }
 
 func newPostgres(url string) (*postgres, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil || misread(url, config) {
+	if err != nil || leaksPassword(url, config) {
 		// The cause is left out, because it may quote the password.
 		return nil, usererr.Errorf("--db is not a valid Postgres address; it should look like " +
 			"postgres://user:password@host:5432/database, with special characters percent-encoded")
@@ -37,9 +37,9 @@ func newPostgres(url string) (*postgres, error) {
 	return &postgres{config}, nil
 }
 
-// misread reports whether a password has landed where messages would show it. That happens when
+// leaksPassword reports whether a password has landed where messages would show it. That happens when
 // an @ or a / in it is not percent-encoded, or the address has a slip in its scheme.
-func misread(url string, config *pgx.ConnConfig) bool {
+func leaksPassword(url string, config *pgx.ConnConfig) bool {
 	for name := range config.RuntimeParams {
 		if strings.Contains(name, ":") {
 			return true
@@ -57,7 +57,8 @@ func (p *postgres) String() string {
 func (p *postgres) exists() bool { return true }
 
 func (p *postgres) open(a access) (*sql.DB, error) {
-	// Compiling a query costs more than it saves on the views' aggregates.
+	// Compiling a query costs more than it saves on the views' aggregates, and the larger
+	// work_mem lets them sort and group more rows in memory.
 	settings := `SET jit = off; SET work_mem = '32MB'; SET default_transaction_read_only = on`
 	if a == writing {
 		// The tables grow a thousandfold in one submission, and a plan made for a small one
@@ -103,7 +104,7 @@ func (p *postgres) lock(ctx context.Context) (lock, error) {
 
 func (l advisoryLock) check(ctx context.Context) error { return l.conn.Ping(ctx) }
 
-// Close unlocks before it hangs up, so that the lock is free by the time it returns.
+// Close unlocks before it disconnects, so that the lock is free by the time it returns.
 func (l advisoryLock) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()

@@ -16,21 +16,21 @@ import (
 // watchConnections makes a statement fail, rather than wait for ever, when the server freezes or
 // is cut off. One that merely takes long goes on, because the server still lets a new client in.
 func watchConnections(config *pgconn.Config) {
-	plain := config.Copy()
+	unwatched := config.Copy()
 	frozen := func() bool {
-		conn, err := pgconn.ConnectConfig(context.Background(), plain) // within its ConnectTimeout
+		conn, err := pgconn.ConnectConfig(context.Background(), unwatched) // within its ConnectTimeout
 		if err == nil {
 			conn.Close(context.Background())
 		}
 		return timedOut(err)
 	}
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := plain.DialFunc(ctx, network, address)
+		conn, err := unwatched.DialFunc(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
 		c := &watchedConn{Conn: conn}
-		c.watch = netwatch.NewWatch(frozen, func() {
+		c.watchdog = netwatch.NewWatchdog(netwatch.ProbeDelay(ctx), frozen, func() {
 			c.abandoned.Store(true)
 			conn.Close()
 		})
@@ -42,16 +42,16 @@ func timedOut(err error) bool { return pgconn.Timeout(err) || errors.Is(err, con
 
 type watchedConn struct {
 	net.Conn
-	watch     *netwatch.Watch
+	watchdog  *netwatch.Watchdog
 	abandoned atomic.Bool
 }
 
-func (c *watchedConn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
-func (c *watchedConn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
+func (c *watchedConn) Read(p []byte) (int, error)  { return c.watched(c.Conn.Read, p) }
+func (c *watchedConn) Write(p []byte) (int, error) { return c.watched(c.Conn.Write, p) }
 
-func (c *watchedConn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
-	c.watch.Begin()
-	defer c.watch.End()
+func (c *watchedConn) watched(transfer func([]byte) (int, error), p []byte) (int, error) {
+	c.watchdog.Begin()
+	defer c.watchdog.End()
 	n, err := transfer(p)
 	if err != nil && c.abandoned.Load() {
 		err = fmt.Errorf("the Postgres server at %s %w", c.RemoteAddr(), netwatch.ErrFrozen)

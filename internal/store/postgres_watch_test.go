@@ -3,8 +3,8 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
-	"syscall"
 	"testing"
 	"time"
 
@@ -13,25 +13,26 @@ import (
 )
 
 func TestAFrozenPostgresIsToldFromASlowOne(t *testing.T) {
-	defer netwatch.Shorten(50 * time.Millisecond)()
+	ctx := netwatch.WithProbeDelay(t.Context(), 50*time.Millisecond)
 	server := testenv.StartPostgres(t)
 	s, err := Open(Location{URL: server.Database(t) + "&connect_timeout=2"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	conn, err := s.db.Conn(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	var conn *sql.Conn
+	testenv.Eventually(t, "a connection", func() bool { // a busy machine may miss the short connect_timeout
+		conn, err = s.db.Conn(ctx)
+		return err == nil
+	})
 	defer conn.Close()
-	if _, err := conn.ExecContext(t.Context(), `SELECT pg_sleep(0.4)`); err != nil {
+	if _, err := conn.ExecContext(ctx, `SELECT pg_sleep(0.4)`); err != nil {
 		t.Errorf("a slow statement: %v", err)
 	}
 
-	server.Signal(syscall.SIGSTOP)
-	defer server.Signal(syscall.SIGCONT)
-	if _, err := conn.ExecContext(t.Context(), `SELECT pg_sleep(60)`); !errors.Is(err, netwatch.ErrFrozen) && !Disconnected(err) {
+	thaw := server.Freeze(t)
+	defer thaw()
+	if _, err := conn.ExecContext(ctx, `SELECT pg_sleep(60)`); !errors.Is(err, netwatch.ErrFrozen) && !Disconnected(err) {
 		t.Errorf("a statement on a frozen server ended with %v", err)
 	}
 }

@@ -5,7 +5,6 @@ package testenv
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -22,13 +21,13 @@ import (
 
 // Postgres is a throw-away server on loopback, which trusts the user "test".
 type Postgres struct {
-	bin, dir  string
-	port      int
-	owner     *syscall.Credential // set when the tests run as root, which Postgres refuses to
-	settings  []string
-	server    *exec.Cmd
-	untether  func()
-	databases atomic.Int64
+	bin, dir      string
+	port          int
+	owner         *syscall.Credential // set when the tests run as root, which Postgres refuses to
+	settings      []string
+	server        *exec.Cmd
+	cancelCleanup func()
+	databases     atomic.Int64
 }
 
 // StartPostgres starts a server that ends with the test. Settings such as "fsync=on" replace the
@@ -91,7 +90,9 @@ func nobody(t testing.TB) *syscall.Credential {
 
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(p.bin, program), args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.dir, append(os.Environ(), "LC_ALL=C"), &syscall.SysProcAttr{Credential: p.owner}
+	cmd.Dir = p.dir
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.owner}
 	return cmd
 }
 
@@ -114,10 +115,10 @@ func (p *Postgres) Start(t testing.TB) {
 	}
 	// Its backends have process groups of their own, so the server has to end them.
 	const stop = `kill -s QUIT "$1"; kill -s CONT "$1"; sleep 1; rm -rf "$2"`
-	if p.untether, err = tether(stop, strconv.Itoa(p.server.Process.Pid), p.dir); err != nil {
+	if p.cancelCleanup, err = runOnDeath(stop, strconv.Itoa(p.server.Process.Pid), p.dir); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(hangLimit); ; time.Sleep(20 * time.Millisecond) {
 		err := p.exec("SELECT 1")
 		if err == nil {
 			return
@@ -140,14 +141,18 @@ func (p *Postgres) Stop(crash bool) {
 	}
 	_ = p.server.Process.Signal(signal) // it may have ended by itself
 	_ = p.server.Wait()
-	if p.untether != nil {
-		p.untether()
+	if p.cancelCleanup != nil {
+		p.cancelCleanup()
 	}
-	p.server, p.untether = nil, nil
+	p.server, p.cancelCleanup = nil, nil
 }
 
-// Signal signals the process that takes the server's connections.
-func (p *Postgres) Signal(signal syscall.Signal) { _ = p.server.Process.Signal(signal) }
+// Freeze stops the process that takes the server's connections, as [Process.Freeze] does.
+func (p *Postgres) Freeze(t testing.TB) (thaw func()) {
+	t.Helper()
+	freeze(t, p.server.Process)
+	return func() { _ = p.server.Process.Signal(syscall.SIGCONT) }
+}
 
 func (p *Postgres) url(database string) string {
 	return fmt.Sprintf("postgres://test@127.0.0.1:%d/%s?sslmode=disable", p.port, database)
@@ -172,15 +177,4 @@ func (p *Postgres) Database(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return p.url(name)
-}
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }

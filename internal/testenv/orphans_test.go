@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -56,7 +55,7 @@ func startChildrenAndHang(t *testing.T) {
 	p := StartPostgres(t)
 	withGrandchild := Start(t, exec.Command("/bin/sh", "-c", "sleep 600 & echo ready; wait"))
 	Eventually(t, "the grandchild", func() bool { return withGrandchild.Output() != "" })
-	Start(t, exec.Command("sleep", "600")).Signal(syscall.SIGSTOP)
+	Start(t, exec.Command("sleep", "600")).Freeze(t)
 	fmt.Printf("127.0.0.1:%d %s started\n", p.port, p.dir)
 	withGrandchild.Wait(t)
 }

@@ -7,10 +7,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -134,6 +137,32 @@ func (p *Process) SignalGroup(signal syscall.Signal) {
 	}
 }
 
+// Freeze stops the process and its children until thaw is called. It returns once the process has
+// stopped, which on a busy machine can be long after the signal was sent.
+func (p *Process) Freeze(t testing.TB) (thaw func()) {
+	t.Helper()
+	// The children come second, because a process cannot stop while it waits for a stopped child to start.
+	freeze(t, p.cmd.Process)
+	p.SignalGroup(syscall.SIGSTOP)
+	return func() { p.SignalGroup(syscall.SIGCONT) }
+}
+
+// freeze sends SIGSTOP, and waits until every thread has stopped. Without Linux's /proc it cannot wait.
+func freeze(t testing.TB, process *os.Process) {
+	t.Helper()
+	if err := process.Signal(syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	running := func(statusFile string) bool {
+		status, err := os.ReadFile(statusFile)
+		return err == nil && !bytes.Contains(status, []byte("State:\tT"))
+	}
+	Eventually(t, "the process to stop", func() bool {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", process.Pid))
+		return !slices.ContainsFunc(threads, running)
+	})
+}
+
 // Kill ends the process as kill -9 does, and waits for that.
 func (p *Process) Kill() {
 	p.Signal(syscall.SIGKILL)
@@ -164,13 +193,38 @@ func (p *Process) Output() string {
 	return p.output.buffer.String()
 }
 
-// Eventually waits for a condition. Its limit is there to end a test that hangs, and says nothing
-// about speed.
+// hangLimit ends a test that hangs, and says nothing about speed.
+const hangLimit = 3 * time.Minute
+
+// Eventually waits for a condition.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !condition(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(hangLimit); !condition(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for " + what)
 		}
 	}
+}
+
+// FreePort reserves a loopback port for the rest of the test, so that a server can start on it, and
+// start again. It lies below the ports that the system hands out by itself. Tests in any process
+// keep off each other's by holding the UDP port of the same number.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	const lowest, highest = 20_000, 32_000
+	for range 100 {
+		port := lowest + rand.IntN(highest-lowest)
+		address := fmt.Sprint("127.0.0.1:", port)
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { reservation.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			listener.Close()
+			return port
+		}
+	}
+	t.Fatal("found no free port")
+	return 0
 }

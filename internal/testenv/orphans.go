@@ -10,11 +10,11 @@ import (
 	"syscall"
 )
 
-// tether runs a shell script, with the arguments given, if this process dies before it calls cut.
+// runOnDeath runs a shell script, with the arguments given, if this process dies before it calls cancel.
 // A test binary that times out or is killed runs no cleanups, but the system does close its pipes.
 // Unlike Linux's parent-death signal, this can reach grandchildren.
-func tether(script string, args ...string) (cut func(), err error) {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", "read -r line; " + script, "tether"}, args...)...)
+func runOnDeath(script string, args ...string) (cancel func(), err error) {
+	cmd := exec.Command("/bin/sh", append([]string{"-c", "read -r line; " + script, "cleanup"}, args...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of the reach of Ctrl-C
 	if _, err := cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -35,12 +35,12 @@ func startGroup(cmd *exec.Cmd) (wait func() error, err error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	cut, err := tether(`kill -s KILL -- "-$1"`, strconv.Itoa(cmd.Process.Pid))
+	cancel, err := runOnDeath(`kill -s KILL -- "-$1"`, strconv.Itoa(cmd.Process.Pid))
 	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 	}
 	return func() error {
-		defer cut()
+		defer cancel()
 		return cmd.Wait()
 	}, nil
 }

@@ -44,9 +44,9 @@ type container struct {
 // cluster is a whole deployment.
 type cluster struct{ postgres, nats, coordinator, worker container }
 
-// stage runs a cluster's containers as processes. It changes nothing in their arguments, variables
+// localHost runs a cluster's containers as processes. It changes nothing in their arguments, variables
 // and files but addresses, which it maps to free loopback ports, and the paths of mounts.
-type stage struct {
+type localHost struct {
 	t     *testing.T
 	hosts map[string]string // by the port within the cluster, who listens there
 	ports map[string]int    // and the port that stands in for it
@@ -54,7 +54,7 @@ type stage struct {
 
 var addressPattern = regexp.MustCompile(`([\w.-]*):(\d{4})\b`)
 
-func (s stage) local(c container, text string) string {
+func (s localHost) local(c container, text string) string {
 	return addressPattern.ReplaceAllStringFunc(text, func(address string) string {
 		host, port, _ := strings.Cut(address, ":")
 		own := s.hosts[port] == c.host && (host == "0.0.0.0" || host == "127.0.0.1")
@@ -66,7 +66,7 @@ func (s stage) local(c container, text string) string {
 }
 
 // command has the container's variables and no others.
-func (s stage) command(c container, program string, args ...string) *exec.Cmd {
+func (s localHost) command(c container, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program)
 	cmd.Dir, cmd.Env = s.t.TempDir(), []string{"GOMAXPROCS=1"} // as if the container had one core
 	for _, arg := range args {
@@ -79,7 +79,7 @@ func (s stage) command(c container, program string, args ...string) *exec.Cmd {
 }
 
 // awaitHealth waits until a container passes its own checks.
-func (s stage) awaitHealth(c container, p *testenv.Process) {
+func (s localHost) awaitHealth(c container, p *testenv.Process) {
 	s.t.Helper()
 	urls := c.probes
 	if len(c.check) > 0 && c.check[0] == "wget" {
@@ -148,7 +148,7 @@ func initPostgres(t *testing.T, server *pgx.ConnConfig, c container) {
 	execute(t, connect(t, server, user, password, database), read(t, c.files["/docker-entrypoint-initdb.d/analyst.sql"]))
 }
 
-func (s stage) startNATS(c container) *testenv.Process {
+func (s localHost) startNATS(c container) *testenv.Process {
 	args := slices.Clone(c.args)
 	path := &args[len(args)-1]
 	config := read(s.t, c.files[*path])
@@ -161,12 +161,11 @@ func (s stage) startNATS(c container) *testenv.Process {
 	return testenv.Start(s.t, s.command(c, testenv.NATSBinary(s.t), args...))
 }
 
-// rehearse runs a cluster with two workers, has it finish a study, and stops it.
-func rehearse(t *testing.T, c cluster) {
+// runLocally runs a cluster with two workers, has it finish a study, and stops it.
+func runLocally(t *testing.T, c cluster) {
 	program, server := testenv.Binary(t), startPostgres(t)
-	testenv.NATSBinary(t) // built before the ports are chosen, so that they are still free
 	initPostgres(t, server, c.postgres)
-	s := stage{
+	s := localHost{
 		t:     t,
 		hosts: map[string]string{"5432": c.postgres.host, "4222": c.nats.host, "8222": c.nats.host, "8080": c.coordinator.host},
 		ports: map[string]int{"5432": int(server.Port), "4222": testenv.FreePort(t), "8222": testenv.FreePort(t), "8080": testenv.FreePort(t)},
