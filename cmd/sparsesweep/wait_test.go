@@ -29,7 +29,7 @@ func (l *watchedLog) Write(p []byte) (int, error) {
 
 // The standby is frozen too, until the command has said that it gets no answer.
 func TestWaitLeavesAFrozenCoordinatorForItsStandby(t *testing.T) {
-	defer netwatch.Shorten(100 * time.Millisecond)()
+	ctx := netwatch.WithProbeDelay(t.Context(), 100*time.Millisecond)
 	frozen, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +45,7 @@ func TestWaitLeavesAFrozenCoordinatorForItsStandby(t *testing.T) {
 
 	out := watchedLog{text: "does not answer", seen: thaw}
 	args := []string{"wait", "a", "--timeout", "1m", "--server", frozen.Addr().String() + "," + standby.URL}
-	if status := execute(t.Context(), args, &out, &out); status != exitDone || !strings.Contains(out.String(), "does not answer") {
+	if status := execute(ctx, args, &out, &out); status != exitDone || !strings.Contains(out.String(), "does not answer") {
 		t.Errorf("exit status %d: %s", status, &out)
 	}
 }
