@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
-	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
+	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -38,18 +38,12 @@ The pictures of the best trial's model need that model, which is trained again o
 		if *limit < 0 {
 			return usererr.Errorf("--limit is %d; give a number of configurations, or 0 for all", *limit)
 		}
-		options := dashboard.ReportOptions{Limit: *limit}
-		if !*noModel {
-			options.Retrain = func(steps int) (retrain.Options, func(error)) {
-				showStep, done := progress.Steps(cmd.ErrOrStderr(), steps)
-				return retrain.Options{CacheDir: retrain.CacheDir(), Progress: showStep}, func(err error) {
-					if done(); err != nil && cmd.Context().Err() == nil {
-						fmt.Fprintf(cmd.ErrOrStderr(), "warning: the report lacks pictures of the model: %v\n", err)
-					}
-				}
-			}
-		}
 		return studies.Read(cmd.Context(), func(r backend.Reader) error {
+			options := dashboard.ReportOptions{Limit: *limit}
+			if !*noModel {
+				options.Model = func(stored store.Result) chart.Model { return chartModel(cmd, r, stored) }
+				options.Warn = func(err error) { fmt.Fprintf(cmd.ErrOrStderr(), "warning: %v\n", err) }
+			}
 			html, err := dashboard.Report(cmd.Context(), r, names[0], options)
 			if err != nil {
 				return err
@@ -63,7 +57,7 @@ The pictures of the best trial's model need that model, which is trained again o
 	return cmd
 }
 
-// checkReportPath catches the common slips before any training.
+// checkReportPath catches the common mistakes before any training.
 func checkReportPath(path string) error {
 	if path == "" {
 		return usererr.Errorf("--out is missing; name the file to write, such as report.html")

@@ -37,7 +37,7 @@ type device interface {
 // vectorCanvas is a [vg.Canvas] that resolves transformations and hands plain marks to a device.
 // It draws what the charts use: straight lines, filled whole circles, text and upright pictures.
 //
-// The library's own vector canvases do not serve. Its SVG needs inline styles, which a content
+// Gonum's own vector canvases do not fit. Its SVG needs inline styles, which a content
 // security policy forbids. Its PDF knows only Latin-1, embeds whole fonts and carries the date.
 type vectorCanvas struct {
 	device device
@@ -67,11 +67,11 @@ func (c *vectorCanvas) SetLineDash(pattern []vg.Length, _ vg.Length) {
 	}
 }
 
-func (c *vectorCanvas) SetColor(ink color.Color) {
-	if ink == nil {
-		ink = color.Black
+func (c *vectorCanvas) SetColor(clr color.Color) {
+	if clr == nil {
+		clr = color.Black
 	}
-	c.state.color = color.NRGBAModel.Convert(ink).(color.NRGBA)
+	c.state.color = color.NRGBAModel.Convert(clr).(color.NRGBA)
 }
 
 func (c *vectorCanvas) Rotate(radians float64) { c.state.angle += radians }
@@ -119,18 +119,20 @@ func (c *vectorCanvas) Stroke(path vg.Path) {
 	}
 }
 
-// Fill draws circles, which must be of one size, as dots of a round pen: a fifth of the bytes.
+// Fill draws circles, which must be of one size, as zero-length lines with round caps.
+// That takes a fifth of the bytes of arcs.
 func (c *vectorCanvas) Fill(path vg.Path) {
-	var dots []polyline
+	var discs []polyline
 	round := pen{color: c.state.color, round: true}
 	for _, part := range path {
 		if part.Type == vg.ArcComp {
 			centre := c.onPage(part.Pos)
-			dots, round.width = append(dots, polyline{points: []point{centre, centre}}), 2*part.Radius.Points()
+			discs = append(discs, polyline{points: []point{centre, centre}})
+			round.width = 2 * part.Radius.Points()
 		}
 	}
-	if dots != nil {
-		c.device.stroke(dots, round)
+	if discs != nil {
+		c.device.stroke(discs, round)
 	} else if len(path) > 0 {
 		c.device.fill(c.polylines(path), c.state.color)
 	}

@@ -1,17 +1,23 @@
-// Package chart draws the charts of a study and of a trial, as SVG, PNG or PDF. The same subject
-// and options always give the same bytes. docs/plots.md tells what each chart shows.
+// Package chart draws the charts of a study and of a trial, as SVG, PNG or PDF. It trains nothing:
+// what a chart shows of a model comes in as plain values, through [Model]. The same subject and
+// options always give the same bytes. docs/plots.md tells what each chart shows.
+//
+// To add a chart, write a file with its draw function, as importance.go does, and add a row to
+// charts in registry.go. The plot command, the dashboard and the report then all draw it.
+//
+// A draw function adds panels, legends and notes to a figure (figure.go, panel.go, scale.go).
+// svg.go, pdf.go and png.go turn the figure into a file.
 package chart
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
+	"math"
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -25,16 +31,10 @@ const (
 	PDF Format = "pdf"
 )
 
-// MediaType returns the format's Content-Type.
-func (f Format) MediaType() string {
-	switch f {
-	case PNG:
-		return "image/png"
-	case PDF:
-		return "application/pdf"
-	}
-	return "image/svg+xml"
-}
+var encoders = map[Format]func(*figure) ([]byte, error){SVG: encodeSVG, PNG: encodePNG, PDF: encodePDF}
+
+// Known reports whether charts can be drawn in the format.
+func (f Format) Known() bool { return encoders[f] != nil }
 
 // The widths of a chart, in points of 1/72 inch.
 const (
@@ -51,9 +51,9 @@ type Options struct {
 	NoNotes bool    // leaves out the sentences beneath the chart
 }
 
-// Validate refuses a format or a width that no chart can have.
+// Validate rejects a format or a width that no chart can have.
 func (o Options) Validate() error {
-	if !slices.Contains([]Format{"", SVG, PNG, PDF}, o.Format) {
+	if o.Format != "" && !o.Format.Known() {
 		return usererr.Errorf("there is no chart format %q; use png, svg or pdf", o.Format)
 	}
 	if o.Width != 0 && !(o.Width >= MinWidth && o.Width <= MaxWidth) {
@@ -63,118 +63,65 @@ func (o Options) Validate() error {
 	return nil
 }
 
-// Info describes a chart.
-type Info struct {
-	Name    string // as in commands and addresses
-	Title   string
-	Caption string
-	OfTrial bool
-	Trains  bool // it needs the trial's model, which may have to be trained again
-}
-
-// kind is a chart of subjects of type S.
-type kind[S any] struct {
-	Info
-	check func(S) error // says, without much work, why there is no picture
-	draw  func(context.Context, *figure, S, Options) error
-}
-
-// All returns every chart: those of a study, then those of a trial.
-func All() []Info {
-	var all []Info
-	for _, k := range studyKinds() {
-		all = append(all, k.Info)
-	}
-	for _, k := range trialKinds() {
-		all = append(all, k.Info)
-	}
-	return all
-}
-
-// Find returns the chart of a name.
-func Find(name string) (Info, error) {
-	var names []string
-	for _, info := range All() {
-		if info.Name == name {
-			return info, nil
-		}
-		names = append(names, info.Name)
-	}
-	return Info{}, usererr.Errorf("there is no chart %q; the charts are %s", name, strings.Join(names, ", "))
-}
-
 // Subject is a study or a trial, ready to be drawn. Goroutines may share one.
-type Subject interface {
-	// Charts lists the charts that the subject has.
-	Charts() []Info
-
-	// Render writes a chart, or nothing if it fails. A refusal says why there is no such picture.
-	Render(ctx context.Context, w io.Writer, name string, options Options) error
+type Subject struct {
+	study *studyTable // nil for a trial
+	trial store.Detail
+	model Model // may be nil
 }
 
-type subject[S any] struct {
-	of    S
-	kinds []kind[S]
-}
+// OfStudy returns a study as a subject.
+func OfStudy(table *analysis.Table) *Subject { return &Subject{study: &studyTable{table}} }
 
-func (s subject[S]) Charts() []Info {
+// OfTrial returns a trial as a subject. With a nil model, it has only the charts of what is stored.
+func OfTrial(detail store.Detail, model Model) *Subject { return &Subject{trial: detail, model: model} }
+
+// Charts lists the charts that the subject has.
+func (s *Subject) Charts() []Info {
 	var available []Info
-	for _, k := range s.kinds {
-		if k.check(s.of) == nil {
-			available = append(available, k.Info)
+	for _, c := range charts {
+		if s.check(c) == nil {
+			available = append(available, c.Info)
 		}
 	}
 	return available
 }
 
-func (s subject[S]) Render(ctx context.Context, w io.Writer, name string, options Options) error {
+// check returns a user error that says why the subject does not have a chart, or nil if it has.
+func (s *Subject) check(c definition) error {
+	switch {
+	case c.OfTrial && s.study != nil:
+		return usererr.Errorf("%s is a chart of a trial, not of a study", c.Name)
+	case !c.OfTrial && s.study == nil:
+		return usererr.Errorf("%s is a chart of a study, not of a trial", c.Name)
+	}
+	return c.check(s)
+}
+
+// Render returns a chart as the content of a file. If the subject has no such chart, a user error
+// says why.
+func (s *Subject) Render(name string, options Options) ([]byte, error) {
 	if err := options.Validate(); err != nil {
-		return err
+		return nil, err
 	}
-	k, err := s.find(name)
+	c, err := lookup(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := k.check(s.of); err != nil {
-		return err
+	if err := s.check(c); err != nil {
+		return nil, err
 	}
-	f := &figure{title: k.Title, format: options.Format, width: vg.Length(int(cmp.Or(options.Width, DefaultWidth)))}
-	if err := k.draw(ctx, f, s.of, options); err != nil {
-		return err
+	width := math.Floor(cmp.Or(options.Width, DefaultWidth))
+	f := &figure{title: c.Title, options: options, width: vg.Length(width)}
+	if err := c.draw(f, s); err != nil {
+		return nil, err
 	}
 	if options.NoNotes {
 		f.notes = nil
 	}
-	file, err := f.encode()
+	file, err := encoders[cmp.Or(options.Format, SVG)](f)
 	if err != nil {
-		return fmt.Errorf("drawing the chart %s: %w", name, err)
+		return nil, fmt.Errorf("drawing the chart %s: %w", name, err)
 	}
-	_, err = w.Write(file)
-	return err
-}
-
-func (s subject[S]) find(name string) (kind[S], error) {
-	for _, k := range s.kinds {
-		if k.Name == name {
-			return k, nil
-		}
-	}
-	info, err := Find(name)
-	if err != nil {
-		return kind[S]{}, err
-	}
-	if info.OfTrial {
-		return kind[S]{}, usererr.Errorf("%s is a chart of a trial, not of a study", name)
-	}
-	return kind[S]{}, usererr.Errorf("%s is a chart of a study, not of a trial", name)
-}
-
-func (f *figure) encode() ([]byte, error) {
-	switch f.format {
-	case PNG:
-		return encodePNG(f)
-	case PDF:
-		return encodePDF(f)
-	}
-	return encodeSVG(f)
+	return file, nil
 }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"image"
 	"slices"
 	"strconv"
@@ -14,10 +13,11 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// mostConfusionSide keeps a cell large enough to see.
-const mostConfusionSide = 200
+// maxConfusionSide keeps a cell large enough to see.
+const maxConfusionSide = 200
 
-func hasConfusion(t *storedTrial) error {
+func hasConfusion(subject *Subject) error {
+	t := subject.trial
 	if t.State != store.Succeeded {
 		return usererr.Errorf("the trial has no confusion matrix, because its state is %s", t.State)
 	}
@@ -31,43 +31,46 @@ func hasConfusion(t *storedTrial) error {
 	return nil
 }
 
-func drawConfusion(_ context.Context, f *figure, t *storedTrial, _ Options) error {
+func drawConfusion(f *figure, subject *Subject) error {
+	t := subject.trial
 	counts, n := t.Confusion.Counts, len(t.Confusion.Classes)
-	pooled := (n + mostConfusionSide - 1) / mostConfusionSide // classes to a cell
+	pooled := (n + maxConfusionSide - 1) / maxConfusionSide // classes to a cell
 	cellsAcross := (n + pooled - 1) / pooled
 	img := image.NewPaletted(image.Rect(0, 0, cellsAcross, cellsAcross), blues.palette())
-	samples, right := 0, 0
+	samples, correct := 0, 0
 	for row := range n {
 		total := 0
 		for _, c := range counts[row] {
 			total += c
 		}
-		samples, right = samples+total, right+counts[row][row]
+		samples += total
+		correct += counts[row][row]
 		for column, c := range counts[row] {
-			if pixel := &img.Pix[img.PixOffset(column*cellsAcross/n, row*cellsAcross/n)]; c > 0 {
-				*pixel = max(*pixel, shade(float64(c)/float64(total)))
+			if c > 0 {
+				pixel := &img.Pix[img.PixOffset(column*cellsAcross/n, row*cellsAcross/n)]
+				*pixel = max(*pixel, paletteIndex(float64(c)/float64(total)))
 			}
 		}
 	}
 	f.note("%s of the target in %d classes; %.1f%% are classified correctly.",
-		progress.Count(samples, t.Confusion.Samples+" sample"), n, 100*float64(right)/float64(max(1, samples)))
+		progress.Count(samples, t.Confusion.Samples+" sample"), n, 100*float64(correct)/float64(max(1, samples)))
 	if pooled > 1 {
 		f.note("A cell spans up to %d classes each way, and shows their largest share.", pooled)
 	}
 
 	names := classNames(f, t.Confusion.Classes)
-	p := panel{x: slotScale("predicted class", names), y: slotScale("true class", names).flipped(), named: true}
+	p := panel{x: categoryScale("predicted class", names), y: categoryScale("true class", names).flipped(), categorical: true}
 	p.paint = func(a area) {
-		cells(a.Canvas, img, func(column, row int) string {
+		drawCells(a.Canvas, img, func(column, row int) string {
 			if counts[row][column] == 0 {
 				return ""
 			}
 			return strconv.Itoa(counts[row][column])
 		})
 	}
-	side := min(f.inner()-p.beside(), max(150, 26*vg.Length(n)))
-	width := side + p.beside()
-	f.add(side+p.below(width), func(c draw.Canvas) { p.draw(centred(c, width)) })
+	side := min(f.contentWidth()-p.yAxisWidth(), max(150, 26*vg.Length(n)))
+	width := side + p.yAxisWidth()
+	f.add(side+p.xAxisHeight(width), func(c draw.Canvas) { p.draw(centred(c, width)) })
 	f.addColorBar(blues, barScale("share of the true class", 0, 1))
 	return nil
 }
@@ -77,9 +80,10 @@ func drawConfusion(_ context.Context, f *figure, t *storedTrial, _ Options) erro
 func classNames(f *figure, classes []string) []string {
 	names := make([]string, len(classes))
 	for i, class := range classes {
-		names[i] = shorten(class, min(f.inner()/4, 80))
+		names[i] = shorten(class, min(f.contentWidth()/4, 80))
 	}
-	if (f.format == PNG || f.format == PDF) && slices.ContainsFunc(names, func(name string) bool { return !printable(name) }) {
+	embedsFont := f.options.Format == PNG || f.options.Format == PDF
+	if embedsFont && slices.ContainsFunc(names, func(name string) bool { return !printable(name) }) {
 		for i, name := range names {
 			if !printable(name) {
 				names[i] = "#" + strconv.Itoa(i+1)

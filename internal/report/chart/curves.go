@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"image/color"
 	"slices"
 
@@ -11,15 +10,15 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
 const (
-	mostCurvePoints = 500
-	mostCurveDots   = 40
+	maxCurvePoints = 500
+	maxCurveDots   = 40
 )
 
-func hasCurve(t *storedTrial) error {
+func hasCurve(subject *Subject) error {
+	t := subject.trial
 	switch {
 	case slices.ContainsFunc(t.Curve, func(p trial.Point) bool { return p.Loss != nil }):
 		return nil
@@ -32,7 +31,7 @@ func hasCurve(t *storedTrial) error {
 // series is a quantity at some steps.
 type series struct {
 	label  string
-	ink    color.NRGBA
+	clr    color.NRGBA
 	dashes []vg.Length
 	steps  []int
 	values []float64
@@ -40,32 +39,35 @@ type series struct {
 
 func (s *series) add(step int, value *float64) {
 	if value != nil {
-		s.steps, s.values = append(s.steps, step), append(s.values, *value)
+		s.steps = append(s.steps, step)
+		s.values = append(s.values, *value)
 	}
 }
 
 func (s *series) style() draw.LineStyle {
-	return draw.LineStyle{Color: s.ink, Width: 1.2, Dashes: s.dashes}
+	return draw.LineStyle{Color: s.clr, Width: 1.2, Dashes: s.dashes}
 }
 
 func (s *series) paint(a area) {
 	var line []vg.Point
-	for _, i := range evenly(len(s.steps), mostCurvePoints) {
+	for _, i := range SpacedIndices(len(s.steps), maxCurvePoints) {
 		line = append(line, a.at(float64(s.steps[i]), s.values[i]))
 	}
-	strokes(a.Canvas, s.style(), line)
-	if len(line) <= mostCurveDots {
-		dots(a.Canvas, line, 1.6, s.ink)
+	drawLines(a.Canvas, s.style(), line)
+	if len(line) <= maxCurveDots {
+		drawDots(a.Canvas, line, 1.6, s.clr)
 	}
 }
 
 // drawCurves gives each phase's loss its own panel, since they measure different things.
-func drawCurves(_ context.Context, f *figure, t *storedTrial, _ Options) error {
-	unsupervised, supervised := &series{label: "Unsupervised phase", ink: darkGrey}, &series{label: "Supervised phase", ink: darkGrey}
-	accuracy := &series{label: "validation accuracy", ink: blue}
-	labelFree := &series{label: "label-free score", ink: vermilion, dashes: []vg.Length{4, 2}}
+func drawCurves(f *figure, subject *Subject) error {
+	t := subject.trial
+	unsupervised := &series{label: "Unsupervised phase", clr: darkGrey}
+	supervised := &series{label: "Supervised phase", clr: darkGrey}
+	accuracy := &series{label: "validation accuracy", clr: blue}
+	labelFree := &series{label: "label-free score", clr: vermilion, dashes: []vg.Length{4, 2}}
 	for _, p := range t.Curve {
-		if solver.Phase(p.Phase) == solver.Supervised {
+		if p.Phase == "supervised" {
 			supervised.add(p.Step, p.Loss)
 		} else {
 			unsupervised.add(p.Step, p.Loss)
@@ -88,8 +90,8 @@ func drawCurves(_ context.Context, f *figure, t *storedTrial, _ Options) error {
 	if t.State != store.Succeeded {
 		f.note("The curves end at step %d: the trial's state is %s.", t.Curve[len(t.Curve)-1].Step, t.State)
 	}
-	if len(t.Curve) > mostCurvePoints {
-		f.note("A curve shows at most %d evenly spaced steps.", mostCurvePoints)
+	if len(t.Curve) > maxCurvePoints {
+		f.note("A curve shows at most %d evenly spaced steps.", maxCurvePoints)
 	}
 	return nil
 }
@@ -104,21 +106,24 @@ func lossPanel(s *series) panel {
 
 func addScores(f *figure, scores, losses []*series) {
 	var values []float64
-	var keys []key
+	var entries []legendEntry
 	last := losses[len(losses)-1]
 	steps := []int{losses[0].steps[0], last.steps[len(last.steps)-1]}
 	for _, s := range scores {
-		values, steps, keys = append(values, s.values...), append(steps, s.steps...), append(keys, lineKey(s.label, s.style()))
+		values = append(values, s.values...)
+		steps = append(steps, s.steps...)
+		entries = append(entries, lineEntry(s.label, s.style()))
 	}
 	dotted := draw.LineStyle{Color: darkGrey, Width: 0.6, Dashes: []vg.Length{1, 2}}
 	if len(losses) > 1 {
-		keys = append(keys, lineKey("supervised phase begins", dotted))
+		entries = append(entries, lineEntry("supervised phase begins", dotted))
 	}
 	f.addPanels([]panel{{
 		x: countScale("step", slices.Min(steps), slices.Max(steps)),
 		y: linearScale("score", slices.Min(values), slices.Max(values), 4), grid: true,
 		paint: func(a area) {
-			if x := a.at(float64(last.steps[0])-0.5, 0).X; len(losses) > 1 {
+			if len(losses) > 1 {
+				x := a.at(float64(last.steps[0])-0.5, 0).X
 				a.StrokeLine2(dotted, x, a.Min.Y, x, a.Max.Y)
 			}
 			for _, s := range scores {
@@ -126,5 +131,5 @@ func addScores(f *figure, scores, losses []*series) {
 			}
 		},
 	}}, 0, 120)
-	f.addLegend(keys...)
+	f.addLegend(entries...)
 }

@@ -10,30 +10,30 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// figure is a chart laid out for a width: bands from the top down, and notes beneath them.
+// figure is a chart laid out for a width: sections from the top down, and notes beneath them.
 type figure struct {
-	title  string // for the file's metadata; a paper gives a figure its own caption
-	format Format
-	width  vg.Length
-	bands  []band
-	notes  []string
+	title    string // only for the file's metadata, because a paper gives a figure its own caption
+	options  Options
+	width    vg.Length
+	sections []section
+	notes    []string
 }
 
-type band struct {
+type section struct {
 	height vg.Length
 	draw   func(draw.Canvas)
 }
 
 const (
 	border = 5 // around a figure
-	gutter = 8 // between bands, and between panels
+	gutter = 8 // between sections, and between panels
 )
 
-// inner returns the width of a band.
-func (f *figure) inner() vg.Length { return f.width - 2*border }
+// contentWidth returns the width of a section.
+func (f *figure) contentWidth() vg.Length { return f.width - 2*border }
 
 func (f *figure) add(height vg.Length, paint func(draw.Canvas)) {
-	f.bands = append(f.bands, band{height, paint})
+	f.sections = append(f.sections, section{height, paint})
 }
 
 // note adds a sentence that tells how to read the chart, or what it leaves out.
@@ -41,11 +41,11 @@ func (f *figure) note(format string, args ...any) {
 	f.notes = append(f.notes, fmt.Sprintf(format, args...))
 }
 
-func (f *figure) noteLines() []string { return wrap(strings.Join(f.notes, " "), f.inner()) }
+func (f *figure) noteLines() []string { return wrap(strings.Join(f.notes, " "), f.contentWidth()) }
 
 func (f *figure) height() vg.Length {
 	height := 2*border + lineStep*vg.Length(len(f.noteLines()))
-	for _, b := range f.bands {
+	for _, b := range f.sections {
 		height += b.height + gutter
 	}
 	return vg.Length(int(height))
@@ -56,12 +56,12 @@ func (f *figure) draw(target vg.Canvas) {
 	page.SetColor(white)
 	page.Fill(page.Rectangle.Path())
 	top := page.Max.Y - border
-	for _, b := range f.bands {
-		b.draw(region(page, border, top-b.height, f.inner(), b.height))
+	for _, b := range f.sections {
+		b.draw(region(page, border, top-b.height, f.contentWidth(), b.height))
 		top -= b.height + gutter
 	}
 	for _, line := range f.noteLines() {
-		page.FillText(aligned(lettering(smallSize, darkGrey), text.XLeft, text.YTop), vg.Point{X: border, Y: top}, line)
+		page.FillText(aligned(textStyle(smallSize, darkGrey), text.XLeft, text.YTop), vg.Point{X: border, Y: top}, line)
 		top -= lineStep
 	}
 }
@@ -77,83 +77,85 @@ func centred(c draw.Canvas, width vg.Length) draw.Canvas {
 	return draw.Crop(c, spare, -spare, 0, 0)
 }
 
-// addPanels sets panels side by side, in as many rows as they need to be at least some width.
-func (f *figure) addPanels(panels []panel, least, height vg.Length) {
-	most := max(1, int((f.inner()+gutter)/(least+gutter)))
-	rows := (len(panels) + most - 1) / most
+// addPanels sets panels side by side, in as many rows as it takes to keep each minWidth wide.
+func (f *figure) addPanels(panels []panel, minWidth, height vg.Length) {
+	maxColumns := max(1, int((f.contentWidth()+gutter)/(minWidth+gutter)))
+	rows := (len(panels) + maxColumns - 1) / maxColumns
 	columns := (len(panels) + rows - 1) / rows
-	width := (f.inner()+gutter)/vg.Length(columns) - gutter
+	width := (f.contentWidth()+gutter)/vg.Length(columns) - gutter
 	for first := 0; first < len(panels); first += columns {
 		row := panels[first:min(first+columns, len(panels))]
-		var below vg.Length
+		var xAxisHeight vg.Length
 		for _, p := range row {
-			below = max(below, p.below(width))
+			xAxisHeight = max(xAxisHeight, p.xAxisHeight(width))
 		}
-		f.add(height+below, func(c draw.Canvas) {
+		f.add(height+xAxisHeight, func(c draw.Canvas) {
 			for i, p := range row {
-				own := p.below(width)
-				p.draw(region(c, c.Min.X+vg.Length(i)*(width+gutter), c.Min.Y+below-own, width, height+own))
+				own := p.xAxisHeight(width)
+				p.draw(region(c, c.Min.X+vg.Length(i)*(width+gutter), c.Min.Y+xAxisHeight-own, width, height+own))
 			}
 		})
 	}
 }
 
-// key is an entry of a legend.
-type key struct {
+// legendEntry is an entry of a legend.
+type legendEntry struct {
 	label string
 	mark  func(c draw.Canvas, centre vg.Point)
 }
 
-func dotKey(label string, ink color.Color) key {
-	return key{label, func(c draw.Canvas, centre vg.Point) { dots(c, []vg.Point{centre}, 2.2, ink) }}
+func dotEntry(label string, clr color.Color) legendEntry {
+	return legendEntry{label, func(c draw.Canvas, centre vg.Point) { drawDots(c, []vg.Point{centre}, 2.2, clr) }}
 }
 
-func lineKey(label string, style draw.LineStyle) key {
-	return key{label, func(c draw.Canvas, centre vg.Point) {
+func lineEntry(label string, style draw.LineStyle) legendEntry {
+	return legendEntry{label, func(c draw.Canvas, centre vg.Point) {
 		c.StrokeLine2(style, centre.X-7, centre.Y, centre.X+7, centre.Y)
 	}}
 }
 
-// addLegend sets keys in centred rows, where they hide no data.
-func (f *figure) addLegend(keys ...key) {
+// addLegend sets entries in centred rows, where they hide no data.
+func (f *figure) addLegend(entries ...legendEntry) {
 	const mark, space = 17, 9
-	room := func(k key) vg.Length { return mark + textWidth(k.label, smallSize) + space }
-	var rows [][]key
+	room := func(k legendEntry) vg.Length { return mark + textWidth(k.label, smallSize) + space }
+	var rows [][]legendEntry
 	var widths []vg.Length
-	for _, k := range keys {
-		if rows == nil || widths[len(rows)-1]+room(k)-space > f.inner() {
-			rows, widths = append(rows, nil), append(widths, 0)
+	for _, k := range entries {
+		if rows == nil || widths[len(rows)-1]+room(k)-space > f.contentWidth() {
+			rows = append(rows, nil)
+			widths = append(widths, 0)
 		}
 		last := len(rows) - 1
-		rows[last], widths[last] = append(rows[last], k), widths[last]+room(k)
+		rows[last] = append(rows[last], k)
+		widths[last] += room(k)
 	}
 	f.add(lineStep*vg.Length(len(rows)), func(c draw.Canvas) {
 		for i, row := range rows {
 			at := vg.Point{X: c.Center().X - (widths[i]-space)/2, Y: c.Max.Y - lineStep*(vg.Length(i)+0.5)}
 			for _, k := range row {
 				k.mark(c, at.Add(vg.Point{X: 7}))
-				c.FillText(aligned(lettering(smallSize, black), text.XLeft, middle), at.Add(vg.Point{X: mark}), k.label)
+				c.FillText(aligned(textStyle(smallSize, black), text.XLeft, middle), at.Add(vg.Point{X: mark}), k.label)
 				at.X += room(k)
 			}
 		}
 	})
 }
 
-// addColorBar explains a ramp that runs from the start of a scale to its end.
-func (f *figure) addColorBar(colors ramp, s scale) {
+// addColorBar explains a colormap that runs from the start of a scale to its end.
+func (f *figure) addColorBar(colors colormap, s scale) {
 	const thickness = 7
-	img := colors.strip(shades, 1, unit)
+	img := colors.gradient(shades, 1, clamp01)
 	f.add(thickness+25, func(c draw.Canvas) {
-		c = centred(c, min(f.inner()-30, 220))
+		c = centred(c, min(f.contentWidth()-30, 220))
 		bar := region(c, c.Min.X, c.Max.Y-thickness, c.Size().X, thickness)
 		bar.DrawImage(bar.Rectangle, img)
-		outline(bar)
-		for _, t := range s.fitting(c.Size().X, lying) {
+		drawOutline(bar)
+		for _, t := range s.ticksThatFit(c.Size().X, horizontalRoom) {
 			x := c.X(t.Value)
 			c.StrokeLine2(axisLine, x, bar.Min.Y, x, bar.Min.Y-2.5)
-			c.FillText(lettering(smallSize, black), vg.Point{X: x, Y: bar.Min.Y - 8}, t.Label)
+			c.FillText(textStyle(smallSize, black), vg.Point{X: x, Y: bar.Min.Y - 8}, t.Label)
 		}
-		c.FillText(lettering(smallSize, black), vg.Point{X: c.Center().X, Y: c.Min.Y + 5}, s.label)
+		c.FillText(textStyle(smallSize, black), vg.Point{X: c.Center().X, Y: c.Min.Y + 5}, s.label)
 	})
 }
 

@@ -1,11 +1,7 @@
 package chart
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"encoding/xml"
-	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -18,12 +14,10 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -36,8 +30,11 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// ending makes up how the nth trial of a study ends.
-type ending func(n int, c study.Config, seed int64) (store.State, float64)
+// Must is for the tests of package chart_test.
+var Must = must
+
+// outcome makes up how the nth trial of a study ends.
+type outcome func(n int, c study.Config, seed int64) (store.State, float64)
 
 // peaked has its best near mu = 1000 and lambda = 0.1.
 func peaked(n int, c study.Config, _ int64) (store.State, float64) {
@@ -48,10 +45,10 @@ func peaked(n int, c study.Config, _ int64) (store.State, float64) {
 	return store.Succeeded, level + 0.005*rand.New(rand.NewPCG(uint64(n), 1)).NormFloat64()
 }
 
-// madeUp returns the table of a study of the digits with the given keys and parameters.
-func madeUp(t testing.TB, keys, parameters string, end ending) *analysis.Table {
+// fakeStudy returns the table of a study of the digits with the given settings and parameters.
+func fakeStudy(t testing.TB, settings, parameters string, end outcome) *analysis.Table {
 	t.Helper()
-	file := "name: x\n" + keys + "\n" + fixture.DigitData + "  " + strings.ReplaceAll(parameters, "; ", "\n  ")
+	file := "name: x\n" + settings + "\n" + fixture.DigitData + "  " + strings.ReplaceAll(parameters, "; ", "\n  ")
 	documents, err := study.Parse("study.yaml", []byte(file))
 	must(t, err)
 	s := &documents[0].Study
@@ -75,43 +72,16 @@ func madeUp(t testing.TB, keys, parameters string, end ending) *analysis.Table {
 	return table
 }
 
-// prepared serves one study as a database would.
-type prepared struct {
-	retrain.Source
-	*trial.Batch
-}
-
-func (p prepared) Definition(context.Context, string) (*study.Study, error) { return p.Studies[0], nil }
-
-func (p prepared) Data(ctx context.Context, hash string) ([]byte, error) { return p.Load(ctx, hash) }
-
-// trained really trains the first trial of a study.
-func trained(t testing.TB, batch *trial.Batch) *storedTrial {
+func render(t testing.TB, s *Subject, name string, options Options) []byte {
 	t.Helper()
-	s := batch.Studies[0]
-	content := s.Trial(s.Parameters.First(), 0)
-	result, err := trial.NewRunner(batch.Load).Run(t.Context(), content, trial.Options{Score: func(int) bool { return s.Curves }})
+	file, err := s.Render(name, options)
 	must(t, err)
-	detail := store.Detail{Curve: result.Curve, Confusion: result.Confusion}
-	detail.Study, detail.TrialID, detail.State, detail.Revision = s.Name, content.ID(), store.Succeeded, study.Revision
-	detail.Model, detail.Scores = string(content.Config.Model), result.Scores
-	detail.Params, err = json.Marshal(content.Config)
-	must(t, err)
-	return OfTrial(prepared{Batch: batch}, detail, retrain.Options{}).(subject[*storedTrial]).of
+	return file
 }
 
-func (t *storedTrial) subject() Subject { return subject[*storedTrial]{t, trialKinds()} }
-
-func render(t testing.TB, s Subject, name string, options Options) []byte {
-	t.Helper()
-	var file bytes.Buffer
-	must(t, s.Render(t.Context(), &file, name, options))
-	return file.Bytes()
-}
-
-// words draws a chart as SVG, checks that it is well formed and that its text lies on the page,
+// chartText draws a chart as SVG, checks that it is well formed and that its text lies on the page,
 // and returns the text.
-func words(t *testing.T, s Subject, name string, options Options) string {
+func chartText(t *testing.T, s *Subject, name string, options Options) string {
 	t.Helper()
 	file := render(t, s, name, options)
 	for _, bad := range []string{"NaN", "Inf", "<script", "style=", " id="} {
@@ -149,7 +119,7 @@ func words(t *testing.T, s Subject, name string, options Options) string {
 	return strings.Join(all, " ")
 }
 
-func save(t *testing.T, s Subject, name string, options Options) {
+func save(t *testing.T, s *Subject, name string, options Options) {
 	for _, options.Format = range []Format{SVG, PNG, PDF} {
 		if *gallery != "" {
 			file := strings.Join([]string{filepath.Base(t.Name()), name + options.X + options.Y, strconv.Itoa(int(options.Width))}, "-")
@@ -158,28 +128,28 @@ func save(t *testing.T, s Subject, name string, options Options) {
 	}
 }
 
-// expectation holds what each chart says, in parts between bars, or after "no: " why there is none.
-type expectation map[string]string
+// Expectation holds what each chart says, in parts between bars, or after "no: " why there is none.
+type Expectation map[string]string
 
-// check draws every chart of a subject wide and narrow. Those that it does not list must refuse.
-func (want expectation) check(t *testing.T, s Subject, ofTrial bool) {
+// Check draws every chart of a subject wide and narrow. Those that it does not list must refuse.
+func (want Expectation) Check(t *testing.T, s *Subject, ofTrial bool) {
 	t.Helper()
-	listed := map[string]bool{}
+	available := map[string]bool{}
 	for _, info := range s.Charts() {
-		listed[info.Name] = true
+		available[info.Name] = true
 	}
 	for _, info := range All() {
 		if info.OfTrial != ofTrial {
 			continue
 		}
 		reason, refused := strings.CutPrefix(want[info.Name], "no: ")
-		if refused == listed[info.Name] {
-			t.Errorf("%s is listed: %t", info.Name, refused)
+		if refused == available[info.Name] {
+			t.Errorf("%s is available: %t", info.Name, refused)
 		} else if refused {
-			refuses(t, s, info.Name, Options{}, reason)
+			checkRejected(t, s, info.Name, Options{}, reason)
 		} else {
-			words(t, s, info.Name, Options{Width: MinWidth})
-			contains(t, words(t, s, info.Name, Options{}), strings.Split(want[info.Name], "|")...)
+			chartText(t, s, info.Name, Options{Width: MinWidth})
+			contains(t, chartText(t, s, info.Name, Options{}), strings.Split(want[info.Name], "|")...)
 		}
 	}
 }
@@ -193,13 +163,9 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-type unwritable struct{}
-
-func (unwritable) Write([]byte) (int, error) { return 0, errors.New("a refused chart was written") }
-
-func refuses(t *testing.T, s Subject, name string, options Options, reason string) {
+func checkRejected(t *testing.T, s *Subject, name string, options Options, reason string) {
 	t.Helper()
-	if err := s.Render(t.Context(), unwritable{}, name, options); !usererr.Is(err) || !strings.Contains(err.Error(), reason) {
-		t.Errorf("%s with %+v gives %v, want a refusal with %q", name, options, err, reason)
+	if file, err := s.Render(name, options); file != nil || !usererr.Is(err) || !strings.Contains(err.Error(), reason) {
+		t.Errorf("%s with %+v gives %v, want a user error with %q", name, options, err, reason)
 	}
 }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"fmt"
 	"image"
 	"math"
@@ -15,31 +14,43 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// pair returns the axes of a heat map. One that is not named is the most important that is left,
-// taken first from the parameters of the best configuration's model.
-func (t *studyTable) pair(options Options) (pair [2]*analysis.Axis, err error) {
-	for i, typed := range []string{options.X, options.Y} {
-		if typed != "" {
-			if pair[i], err = t.axis(typed); err != nil {
-				return pair, err
+// HeatmapAxes returns a study's axes in the order in which a heat map prefers them: first the
+// parameters of the best configuration's model, then the others, each by importance.
+func HeatmapAxes(table *analysis.Table) []*analysis.Axis {
+	var ofBest, others []*analysis.Axis
+	for _, a := range byImportance(table) {
+		if best := table.Best(); best != nil && a.Name != "model" && a.Level(best) >= 0 {
+			ofBest = append(ofBest, a)
+		} else {
+			others = append(others, a)
+		}
+	}
+	return append(ofBest, others...)
+}
+
+// chooseAxes returns the two axes that options name. For a missing name, it takes the preferred axis.
+func (t *studyTable) chooseAxes(options Options) (axes [2]*analysis.Axis, err error) {
+	for i, name := range []string{options.X, options.Y} {
+		if name != "" {
+			if axes[i], err = t.axis(name); err != nil {
+				return axes, err
 			}
 		}
 	}
-	for i := range pair {
-		if pair[i] == nil {
-			candidates := slices.DeleteFunc(t.byImportance(), func(a *analysis.Axis) bool { return a == pair[1-i] })
-			ofBest := slices.IndexFunc(candidates, func(a *analysis.Axis) bool { return a.Name != "model" && a.Level(t.Best()) >= 0 })
-			pair[i] = candidates[max(0, ofBest)]
+	for i := range axes {
+		if axes[i] == nil {
+			free := slices.DeleteFunc(HeatmapAxes(t.Table), func(a *analysis.Axis) bool { return a == axes[1-i] })
+			axes[i] = free[0]
 		}
 	}
-	if pair[0] == pair[1] {
-		return pair, usererr.Errorf("a heat map needs two different parameters, and both are %s; choose from %s", pair[0].Name, names(t.Axes))
+	if axes[0] == axes[1] {
+		return axes, usererr.Errorf("a heat map needs two different parameters, and both are %s; choose from %s", axes[0].Name, names(t.Axes))
 	}
-	return pair, nil
+	return axes, nil
 }
 
-// heat holds the best configuration of each cell, row by row from the top.
-type heat struct {
+// heatmap holds the best configuration of each cell, row by row from the top.
+type heatmap struct {
 	x, y   bins
 	best   []*analysis.Config
 	shared bool     // some cell has several configurations
@@ -47,16 +58,18 @@ type heat struct {
 	absent []string // the models that use neither parameter
 }
 
-func (t *studyTable) heat(x, y parameter) heat {
-	h := heat{binned: !x.listed || !y.listed}
+func (t *studyTable) heatmap(x, y parameter) heatmap {
+	h := heatmap{binned: !x.discrete || !y.discrete}
 	var shown int
 	var withoutX, withoutY bool
 	for _, c := range t.Configs {
 		column, row := x.Level(c), y.Level(c)
 		switch {
-		case c.Rank == 0:
+		case c.Rank == 0: // no result
 		case column >= 0 || row >= 0:
-			shown, withoutX, withoutY = shown+1, withoutX || column < 0, withoutY || row < 0
+			shown++
+			withoutX = withoutX || column < 0
+			withoutY = withoutY || row < 0
 		case !slices.Contains(h.absent, c.Model):
 			h.absent = append(h.absent, c.Model)
 		}
@@ -66,8 +79,10 @@ func (t *studyTable) heat(x, y parameter) heat {
 	h.best = make([]*analysis.Config, h.x.n*h.y.n)
 	for _, c := range t.Ranked {
 		if column, row := x.Level(c), y.Level(c); column >= 0 || row >= 0 {
-			if cell := &h.best[(h.y.n-1-h.y.holding(row))*h.x.n+h.x.holding(column)]; *cell == nil {
-				*cell = c
+			fromTop := h.y.n - 1 - h.y.binOf(row)
+			cell := fromTop*h.x.n + h.x.binOf(column)
+			if h.best[cell] == nil {
+				h.best[cell] = c
 			} else {
 				h.shared = true
 			}
@@ -76,41 +91,42 @@ func (t *studyTable) heat(x, y parameter) heat {
 	return h
 }
 
-func drawHeatmap(_ context.Context, f *figure, t *studyTable, options Options) error {
-	axes, err := t.pair(options)
+func drawHeatmap(f *figure, subject *Subject) error {
+	t := subject.study
+	axes, err := t.chooseAxes(f.options)
 	if err != nil {
 		return err
 	}
-	h := t.heat(t.parameter(axes[0]), t.parameter(axes[1]))
+	h := t.heatmap(t.parameter(axes[0]), t.parameter(axes[1]))
 	filled := slices.DeleteFunc(slices.Clone(h.best), func(c *analysis.Config) bool { return c == nil })
 	if len(filled) == 0 {
 		return usererr.Errorf("no configuration that uses %s or %s has a result yet", axes[0].Name, axes[1].Name)
 	}
 	lo, hi := meanRange(filled)
-	bar, colors := barScale(t.metric(), lo, hi), t.meritRamp()
+	bar, colors := barScale(t.metricLabel(), lo, hi), t.objectiveColors()
 	img := image.NewPaletted(image.Rect(0, 0, h.x.n, h.y.n), colors.palette())
 	for i, c := range h.best {
 		if c != nil {
-			img.Pix[i] = shade(bar.at(c.Objective.Mean))
+			img.Pix[i] = paletteIndex(bar.at(c.Objective.Mean))
 		}
 	}
 	top := slices.Index(h.best, t.Best())
-	p := panel{x: h.x.scale, y: h.y.scale, named: len(h.x.scale.ticks) == h.x.n, paint: func(a area) {
-		cells(a.Canvas, img, h.label)
+	p := panel{x: h.x.scale, y: h.y.scale, categorical: len(h.x.scale.ticks) == h.x.n, paint: func(a area) {
+		drawCells(a.Canvas, img, h.label)
 		if top >= 0 {
-			frame(cellBox(a.Canvas, img, top%h.x.n, top/h.x.n))
+			highlight(cellBox(a.Canvas, img, top%h.x.n, top/h.x.n))
 		}
 	}}
-	width := min(f.inner(), p.beside()+max(240, 64*vg.Length(h.x.n)))
+	width := min(f.contentWidth(), p.yAxisWidth()+max(240, 64*vg.Length(h.x.n)))
 	height := min(0.8*width, 290, max(130, 34*vg.Length(h.y.n)))
-	f.add(height+p.below(width), func(c draw.Canvas) { p.draw(centred(c, width)) })
+	f.add(height+p.xAxisHeight(width), func(c draw.Canvas) { p.draw(centred(c, width)) })
 	f.addColorBar(colors, bar)
-	h.explain(f, top >= 0)
+	h.addNotes(f, top >= 0)
 	t.noteCoverage(f)
 	return nil
 }
 
-func (h heat) label(column, row int) string {
+func (h heatmap) label(column, row int) string {
 	switch c := h.best[row*h.x.n+column]; {
 	case c == nil:
 		return ""
@@ -121,8 +137,8 @@ func (h heat) label(column, row int) string {
 	}
 }
 
-// frame marks a cell of any colour.
-func frame(c draw.Canvas) {
+// highlight frames a cell in two colours, so that the frame shows on any background.
+func highlight(c draw.Canvas) {
 	c = draw.Crop(c, 1, -1, 1, -1)
 	for _, style := range []draw.LineStyle{{Color: white, Width: 2.6}, {Color: vermilion, Width: 1.4}} {
 		c.SetLineStyle(style)
@@ -130,7 +146,7 @@ func frame(c draw.Canvas) {
 	}
 }
 
-func (h heat) explain(f *figure, framed bool) {
+func (h heatmap) addNotes(f *figure, framed bool) {
 	if h.binned {
 		f.note("Ranges are divided into bins.")
 	}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"math"
 
 	"gonum.org/v1/plot/vg"
@@ -12,10 +11,10 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
-// rugSpace is the part of the height that a row of marks beneath the dots takes.
-const rugSpace = 0.05
+// rugHeight is the part of the height that a row of marks beneath the dots takes.
+const rugHeight = 0.05
 
-var singleLine = draw.LineStyle{Color: darkBlue, Width: 0.7, Dashes: []vg.Length{4, 2}}
+var bestTrialLine = draw.LineStyle{Color: darkBlue, Width: 0.7, Dashes: []vg.Length{4, 2}}
 
 // rug marks the trials that ended in one way without an objective.
 type rug struct {
@@ -24,28 +23,28 @@ type rug struct {
 	trials []int // their places in the history, from 1
 }
 
-func bars(c draw.Canvas, centres ...vg.Point) {
+func drawBars(c draw.Canvas, centres ...vg.Point) {
 	var lines [][]vg.Point
 	for _, p := range centres {
 		lines = append(lines, []vg.Point{{X: p.X, Y: p.Y - 2.5}, {X: p.X, Y: p.Y + 2.5}})
 	}
-	strokes(c, draw.LineStyle{Color: grey, Width: 0.8}, lines...)
+	drawLines(c, draw.LineStyle{Color: grey, Width: 0.8}, lines...)
 }
 
-func crosses(c draw.Canvas, centres ...vg.Point) {
+func drawCrosses(c draw.Canvas, centres ...vg.Point) {
 	var lines [][]vg.Point
 	for _, p := range centres {
 		for _, arm := range []vg.Point{{X: 2, Y: 2}, {X: 2, Y: -2}} {
 			lines = append(lines, []vg.Point{p.Sub(arm), p.Add(arm)})
 		}
 	}
-	strokes(c, draw.LineStyle{Color: black, Width: 0.7}, lines...)
+	drawLines(c, draw.LineStyle{Color: black, Width: 0.7}, lines...)
 }
 
 func (r rug) paint(a area, height float64) {
 	var centres []vg.Point
-	for _, place := range r.trials {
-		if x := a.X(a.x.at(float64(place))); centres == nil || x-centres[len(centres)-1].X >= 1 {
+	for _, position := range r.trials {
+		if x := a.X(a.x.at(float64(position))); centres == nil || x-centres[len(centres)-1].X >= 1 {
 			centres = append(centres, vg.Point{X: x, Y: a.Y(height)})
 		}
 	}
@@ -54,7 +53,7 @@ func (r rug) paint(a area, height float64) {
 
 func rugsOf(history []*analysis.Trial) []rug {
 	var rugs []rug
-	for _, r := range []rug{{state: store.Failed, mark: crosses}, {state: store.Pruned, mark: bars}} {
+	for _, r := range []rug{{state: store.Failed, mark: drawCrosses}, {state: store.Pruned, mark: drawBars}} {
 		for i, trial := range history {
 			if trial.State == r.state {
 				r.trials = append(r.trials, i+1)
@@ -69,29 +68,34 @@ func rugsOf(history []*analysis.Trial) []rug {
 
 // record is an objective that was the best so far.
 type record struct {
-	place     int // in the history, from 1
+	position  int // in the history, from 1
 	objective float64
+}
+
+// beats reports whether an objective is better than the latest of some records.
+func (t *studyTable) beats(objective float64, records []record) bool {
+	return len(records) == 0 || t.Better(objective, records[len(records)-1].objective)
 }
 
 // trialRecords returns the records of single trials.
 func (t *studyTable) trialRecords(history []*analysis.Trial) []record {
 	var records []record
 	for i, trial := range history {
-		if !math.IsNaN(trial.Objective) && (records == nil || t.Better(trial.Objective, records[len(records)-1].objective)) {
+		if !math.IsNaN(trial.Objective) && t.beats(trial.Objective, records) {
 			records = append(records, record{i + 1, trial.Objective})
 		}
 	}
 	return records
 }
 
-// records returns those of configurations, each of which counts when its last seed finishes.
-func (t *studyTable) records(history []*analysis.Trial) []record {
+// configRecords returns the records of configurations, each of which counts when its last seed finishes.
+func (t *studyTable) configRecords(history []*analysis.Trial) []record {
 	var records []record
 	finished := make([]int, len(t.Configs))
 	for i, trial := range history {
 		c := trial.Config
 		finished[c.Index]++
-		if c.Complete && finished[c.Index] == len(c.Trials) && (records == nil || t.Better(c.Objective.Mean, records[len(records)-1].objective)) {
+		if c.Complete && finished[c.Index] == len(c.Trials) && t.beats(c.Objective.Mean, records) {
 			records = append(records, record{i + 1, c.Objective.Mean})
 		}
 	}
@@ -100,8 +104,8 @@ func (t *studyTable) records(history []*analysis.Trial) []record {
 
 func paintRecords(a area, records []record, end int, style draw.LineStyle) {
 	var line []vg.Point
-	for _, r := range pick(records, evenly(len(records), mostCurvePoints)) {
-		at := a.at(float64(r.place), r.objective)
+	for _, r := range thin(records, maxCurvePoints) {
+		at := a.at(float64(r.position), r.objective)
 		if line != nil {
 			line = append(line, vg.Point{X: at.X, Y: line[len(line)-1].Y})
 		}
@@ -109,51 +113,56 @@ func paintRecords(a area, records []record, end int, style draw.LineStyle) {
 	}
 	if line != nil {
 		last := line[len(line)-1]
-		strokes(a.Canvas, style, append(line, vg.Point{X: a.at(float64(end), 0).X, Y: last.Y}))
-		dots(a.Canvas, []vg.Point{last}, 2*style.Width, style.Color)
+		drawLines(a.Canvas, style, append(line, vg.Point{X: a.at(float64(end), 0).X, Y: last.Y}))
+		drawDots(a.Canvas, []vg.Point{last}, 2*style.Width, style.Color)
 	}
 }
 
-func drawHistory(_ context.Context, f *figure, t *studyTable, _ Options) error {
+func drawHistory(f *figure, subject *Subject) error {
+	t := subject.study
 	history := t.History()
-	var scored cloud
+	var scored scatter
 	lo, hi := meanRange(t.Ranked)
 	for i, trial := range history {
 		if !math.IsNaN(trial.Objective) {
-			scored, lo, hi = append(scored, point{float64(i + 1), trial.Objective}), min(lo, trial.Objective), max(hi, trial.Objective)
+			scored = append(scored, point{float64(i + 1), trial.Objective})
+			lo, hi = min(lo, trial.Objective), max(hi, trial.Objective)
 		}
 	}
-	rugs, records, baseline := rugsOf(history), t.records(history), t.baseline()
-	var singles []record // a grid runs seed after seed, so that for long no configuration is complete
+	rugs := rugsOf(history)
+	records := t.configRecords(history)
+	baseline := t.baseline()
+	// A grid runs seed after seed, so no configuration is complete for a long time. Show the best trial too.
+	var trialRecords []record
 	if len(t.Study.Seeds) > 1 {
-		singles = t.trialRecords(history)
+		trialRecords = t.trialRecords(history)
 	}
-	x, y := countScale("trials finished", 1, max(1, len(history))), linearScale(t.metric(), lo, hi, 5)
-	y = y.within(rugSpace*float64(len(rugs)), 1)
+	x := countScale("trials finished", 1, max(1, len(history)))
+	y := linearScale(t.metricLabel(), lo, hi, 5).within(rugHeight*float64(len(rugs)), 1)
 	for i, p := range scored {
 		scored[i] = point{x.at(p.x), y.at(p.y)}
 	}
 	f.addPanels([]panel{{x: x, y: y, grid: true, paint: func(a area) {
 		paintBaseline(a, baseline)
 		scored.paint(a, skyBlue)
-		paintRecords(a, singles, len(history), singleLine)
+		paintRecords(a, trialRecords, len(history), bestTrialLine)
 		paintRecords(a, records, len(history), bestLine)
 		for i, r := range rugs {
-			r.paint(a, rugSpace*(float64(i)+0.6))
+			r.paint(a, rugHeight*(float64(i)+0.6))
 		}
-	}}}, 0, max(135, 0.42*f.inner()))
+	}}}, 0, max(135, 0.42*f.contentWidth()))
 
-	keys := []key{dotKey("trial", skyBlue)}
-	if singles != nil {
-		keys = append(keys, lineKey("best trial so far", singleLine))
+	entries := []legendEntry{dotEntry("trial", skyBlue)}
+	if trialRecords != nil {
+		entries = append(entries, lineEntry("best trial so far", bestTrialLine))
 	}
 	if records != nil {
-		keys = append(keys, lineKey("best configuration so far", bestLine))
+		entries = append(entries, lineEntry("best configuration so far", bestLine))
 	}
 	for _, r := range rugs {
-		keys = append(keys, key{progress.Count(len(r.trials), string(r.state)+" trial"), func(c draw.Canvas, at vg.Point) { r.mark(c, at) }})
+		entries = append(entries, legendEntry{progress.Count(len(r.trials), string(r.state)+" trial"), func(c draw.Canvas, at vg.Point) { r.mark(c, at) }})
 	}
-	f.addLegend(append(keys, baselineKeys(baseline)...)...)
+	f.addLegend(append(entries, baselineEntries(baseline)...)...)
 	if seeds := len(t.Study.Seeds); seeds > 1 {
 		f.note("A configuration counts by its mean, once its %d seeds have all finished.", seeds)
 	}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -14,7 +13,7 @@ import (
 )
 
 // byImportance returns every axis, the most important first.
-func (t *studyTable) byImportance() []*analysis.Axis {
+func byImportance(t *analysis.Table) []*analysis.Axis {
 	var axes []*analysis.Axis
 	for _, e := range t.Effects() {
 		axes = append(axes, e.Axis)
@@ -27,10 +26,11 @@ func (t *studyTable) byImportance() []*analysis.Axis {
 	return axes
 }
 
-func hasImportance(t *studyTable) error {
-	if err := varies(1)(t); err != nil {
+func hasImportance(subject *Subject) error {
+	if err := hasVarying(1)(subject); err != nil {
 		return err
 	}
+	t := subject.study
 	if len(t.Ranked) < 2 || t.Ranked[0].Complete && !t.Ranked[1].Complete {
 		return usererr.Errorf("importance compares configurations, and only one has all its results")
 	}
@@ -40,7 +40,8 @@ func hasImportance(t *studyTable) error {
 		for _, g := range e.Groups {
 			users += g.Configs
 		}
-		terms, configs = terms+len(e.Groups)-1, max(configs, users)
+		terms += len(e.Groups) - 1
+		configs = max(configs, users)
 	}
 	if configs > 0 && terms > configs {
 		return usererr.Errorf("%s are too few to tell the effects of the parameters apart", progress.Count(configs, "configuration"))
@@ -48,32 +49,36 @@ func hasImportance(t *studyTable) error {
 	return nil
 }
 
-func drawImportance(_ context.Context, f *figure, t *studyTable, _ Options) error {
+func drawImportance(f *figure, subject *Subject) error {
+	t := subject.study
 	var labels []string
 	var shares []float64
 	rest := 1.0
 	for _, e := range t.Effects() {
-		labels, shares, rest = append(labels, e.Axis.Name), append(shares, e.Importance), rest-e.Importance
+		labels = append(labels, e.Axis.Name)
+		shares = append(shares, e.Importance)
+		rest -= e.Importance
 	}
 	if lo, hi := meanRange(t.Ranked); hi-lo < 1e-12 {
-		f.note("Every configuration has the same %s, so no parameter matters.", t.metric())
+		f.note("Every configuration has the same %s, so no parameter matters.", t.metricLabel())
 	} else {
-		labels, shares = append(labels, "the rest"), append(shares, max(0, rest))
+		labels = append(labels, "the rest")
+		shares = append(shares, max(0, rest))
 		f.note("A bar is the share of the variance in %s, among configurations, that a parameter explains by itself. "+
-			"The rest is interactions and noise.", t.metric())
+			"The rest is interactions and noise.", t.metricLabel())
 	}
 	t.noteCoverage(f)
-	x := scale{label: "share of variance", hi: 1}
-	x.hi, x.to = max(0.1, slices.Max(append(shares, 0))), 0.84 // leaving room for the longest bar's number
+	const barsEnd = 0.84 // leaves room for the longest bar's number
+	x := scale{label: "share of variance", hi: slices.Max(append(shares, 0.1)), to: barsEnd}
 	x.tickEvery(roundStep(x.hi / 4))
-	f.addPanels([]panel{{x: x, y: slotScale("", labels).flipped(), paint: func(a area) {
+	f.addPanels([]panel{{x: x, y: categoryScale("", labels).flipped(), paint: func(a area) {
 		for i, share := range shares {
-			ink, end := blue, a.at(share, float64(i))
+			clr, end := blue, a.at(share, float64(i))
 			if i == len(t.Effects()) {
-				ink = grey
+				clr = grey
 			}
-			fillBox(region(a.Canvas, a.Min.X, end.Y-6, end.X-a.Min.X, 12), ink)
-			a.FillText(aligned(lettering(smallSize, black), text.XLeft, middle), end.Add(vg.Point{X: 3}), fmt.Sprintf("%.2f", share))
+			fillBox(region(a.Canvas, a.Min.X, end.Y-6, end.X-a.Min.X, 12), clr)
+			a.FillText(aligned(textStyle(smallSize, black), text.XLeft, middle), end.Add(vg.Point{X: 3}), fmt.Sprintf("%.2f", share))
 		}
 	}}}, 0, 18*vg.Length(max(1, len(labels))))
 	return nil

@@ -18,11 +18,11 @@ var (
 
 // panel is a pair of axes, and what is drawn between them.
 type panel struct {
-	title string
-	x, y  scale
-	named bool // the ticks of x are names, which are turned on end rather than left out
-	grid  bool // a line at each tick of y
-	paint func(area)
+	title       string
+	x, y        scale
+	categorical bool // the ticks of x are names, which are rotated rather than left out
+	grid        bool // a line at each tick of y
+	paint       func(area)
 }
 
 // area is the canvas between a panel's axes.
@@ -33,18 +33,18 @@ type area struct {
 
 func (a area) at(x, y float64) vg.Point { return vg.Point{X: a.X(a.x.at(x)), Y: a.Y(a.y.at(y))} }
 
-// beside returns about how much of a panel's width its axes take.
-func (p panel) beside() vg.Length { return widest(p.y.ticks) + 22 }
+// yAxisWidth returns about how much of a panel's width its axes take.
+func (p panel) yAxisWidth() vg.Length { return maxWidth(p.y.ticks) + 22 }
 
-// turned reports whether the labels of x stand on end.
-func (p panel) turned(width vg.Length) bool {
-	return p.named && widest(p.x.ticks) > smallSize && len(p.x.fitting(width-p.beside(), lying)) < len(p.x.ticks)
+// rotatesLabels reports whether the labels of x must be vertical to fit.
+func (p panel) rotatesLabels(width vg.Length) bool {
+	return p.categorical && maxWidth(p.x.ticks) > smallSize && len(p.x.ticksThatFit(width-p.yAxisWidth(), horizontalRoom)) < len(p.x.ticks)
 }
 
-// below returns about how much of a panel's height its axes take.
-func (p panel) below(width vg.Length) vg.Length {
-	if p.turned(width) {
-		return widest(p.x.ticks) + 20
+// xAxisHeight returns about how much of a panel's height its axes take.
+func (p panel) xAxisHeight(width vg.Length) vg.Length {
+	if p.rotatesLabels(width) {
+		return maxWidth(p.x.ticks) + 20
 	}
 	return 28
 }
@@ -54,52 +54,53 @@ func (p panel) draw(c draw.Canvas) {
 	chart := plot.New()
 	chart.BackgroundColor = nil
 	chart.Title.Text, chart.Title.Padding = p.title, 3
-	chart.Title.TextStyle = aligned(lettering(labelSize, black), text.XCenter, text.YTop)
-	xTicks := p.x.fitting(size.X-p.beside()-8, lying)
-	if p.named {
-		xTicks = p.x.fitting(size.X-p.beside(), lying)
+	chart.Title.TextStyle = aligned(textStyle(labelSize, black), text.XCenter, text.YTop)
+	xTicks := p.x.ticksThatFit(size.X-p.yAxisWidth()-8, horizontalRoom)
+	if p.categorical {
+		xTicks = p.x.ticksThatFit(size.X-p.yAxisWidth(), horizontalRoom)
 	}
-	if p.turned(size.X) {
-		xTicks = p.x.fitting(size.X-p.beside(), stacked)
+	if p.rotatesLabels(size.X) {
+		xTicks = p.x.ticksThatFit(size.X-p.yAxisWidth(), verticalRoom)
 		chart.X.Tick.Label = aligned(chart.X.Tick.Label, text.XRight, middle)
 		chart.X.Tick.Label.Rotation = math.Pi / 2
 	}
-	yTicks := p.y.fitting(size.Y-p.below(size.X), stacked)
+	yTicks := p.y.ticksThatFit(size.Y-p.xAxisHeight(size.X), verticalRoom)
 	setAxis(&chart.X, p.x.label, xTicks)
 	setAxis(&chart.Y, p.y.label, yTicks)
 	chart.Y.Label.Padding = 3
 	chart.Draw(c)
 
 	a := area{chart.DataCanvas(c), p.x, p.y}
-	for _, t := range yTicks {
-		if p.grid {
+	if p.grid {
+		for _, t := range yTicks {
 			a.StrokeLine2(gridLine, a.Min.X+axisLine.Width, a.Y(t.Value), a.Max.X, a.Y(t.Value))
 		}
 	}
 	if p.x.zero {
-		axisBreak(a.Canvas, vg.Point{X: a.X(p.x.breakAt()), Y: a.Min.Y}, vg.Point{X: 1})
+		drawAxisBreak(a.Canvas, vg.Point{X: a.X(p.x.breakAt()), Y: a.Min.Y}, vg.Point{X: 1})
 	}
 	p.paint(a)
 }
 
 func setAxis(a *plot.Axis, label string, ticks []plot.Tick) {
 	a.Min, a.Max, a.Padding, a.LineStyle = 0, 1, 0, axisLine
-	a.Label.Text, a.Label.Padding, a.Label.TextStyle.Font = label, 1, lettering(labelSize, black).Font
+	a.Label.Text, a.Label.Padding, a.Label.TextStyle.Font = label, 1, textStyle(labelSize, black).Font
 	a.Tick.Marker, a.Tick.Length, a.Tick.LineStyle = plot.ConstantTicks(ticks), 3, axisLine
-	a.Tick.Label.Font = lettering(smallSize, black).Font
+	a.Tick.Label.Font = textStyle(smallSize, black).Font
 }
 
-// axisBreak cuts an axis that runs in the direction of a unit vector with two slanted strokes.
-func axisBreak(c draw.Canvas, at, along vg.Point) {
-	half, slant := along.Scale(1.3), vg.Point{X: along.Y, Y: along.X}.Scale(3).Add(along.Scale(1.3))
-	strokes(c, draw.LineStyle{Color: white, Width: 2}, []vg.Point{at.Sub(half), at.Add(half)})
-	for _, middle := range []vg.Point{at.Sub(half), at.Add(half)} {
-		strokes(c, axisLine, []vg.Point{middle.Sub(slant), middle.Add(slant)})
+// drawAxisBreak cuts an axis that runs in the direction of a unit vector with two slanted strokes.
+func drawAxisBreak(c draw.Canvas, at, along vg.Point) {
+	half := along.Scale(1.3)
+	slant := vg.Point{X: along.Y, Y: along.X}.Scale(3).Add(half)
+	drawLines(c, draw.LineStyle{Color: white, Width: 2}, []vg.Point{at.Sub(half), at.Add(half)})
+	for _, end := range []vg.Point{at.Sub(half), at.Add(half)} {
+		drawLines(c, axisLine, []vg.Point{end.Sub(slant), end.Add(slant)})
 	}
 }
 
-// strokes draws lines as one path.
-func strokes(c draw.Canvas, style draw.LineStyle, lines ...[]vg.Point) {
+// drawLines draws lines as one path.
+func drawLines(c draw.Canvas, style draw.LineStyle, lines ...[]vg.Point) {
 	var path vg.Path
 	for _, line := range lines {
 		if len(line) < 2 {
@@ -114,30 +115,30 @@ func strokes(c draw.Canvas, style draw.LineStyle, lines ...[]vg.Point) {
 	c.Stroke(path)
 }
 
-// dots draws discs as one path.
-func dots(c draw.Canvas, centres []vg.Point, radius vg.Length, ink color.Color) {
+// drawDots draws discs as one path.
+func drawDots(c draw.Canvas, centres []vg.Point, radius vg.Length, clr color.Color) {
 	var path vg.Path
 	for _, centre := range centres {
 		path.Move(centre.Add(vg.Point{X: radius}))
 		path.Arc(centre, radius, 0, 2*math.Pi)
 		path.Close()
 	}
-	c.SetColor(ink)
+	c.SetColor(clr)
 	c.Fill(path)
 }
 
-func fillBox(c draw.Canvas, ink color.Color) {
-	c.SetColor(ink)
+func fillBox(c draw.Canvas, clr color.Color) {
+	c.SetColor(clr)
 	c.Fill(c.Rectangle.Path())
 }
 
-func outline(c draw.Canvas) {
+func drawOutline(c draw.Canvas) {
 	c.SetLineStyle(axisLine)
 	c.Stroke(c.Rectangle.Path())
 }
 
-// mostVectorCells is how many cells are drawn one by one. More become a picture.
-const mostVectorCells = 900
+// maxVectorCells is how many cells are drawn one by one. More become a picture.
+const maxVectorCells = 900
 
 // cellBox returns the cell of a picture's pixel, when the picture fills c.
 func cellBox(c draw.Canvas, img *image.Paletted, column, row int) draw.Canvas {
@@ -145,11 +146,11 @@ func cellBox(c draw.Canvas, img *image.Paletted, column, row int) draw.Canvas {
 	return region(c, c.Min.X+width*vg.Length(column), c.Max.Y-height*vg.Length(row+1), width, height)
 }
 
-// cells fills c with a coloured cell for each pixel, and writes in them if every label fits.
-func cells(c draw.Canvas, img *image.Paletted, label func(column, row int) string) {
-	defer outline(c)
+// drawCells fills c with a coloured cell for each pixel, and writes in them if every label fits.
+func drawCells(c draw.Canvas, img *image.Paletted, label func(column, row int) string) {
+	defer drawOutline(c)
 	columns, rows := img.Rect.Dx(), img.Rect.Dy()
-	if columns*rows > mostVectorCells {
+	if columns*rows > maxVectorCells {
 		c.DrawImage(c.Rectangle, img)
 		return
 	}
@@ -163,17 +164,29 @@ func cells(c draw.Canvas, img *image.Paletted, label func(column, row int) strin
 			size--
 		}
 	}
-	for i := 0; i < columns*rows && size >= leastSize; i++ {
+	if size < minSize {
+		return
+	}
+	for i := range columns * rows {
 		box := cellBox(c, img, i%columns, i/columns)
-		c.FillText(lettering(size, inkOn(img.At(i%columns, i/columns))), box.Center(), label(i%columns, i/columns))
+		c.FillText(textStyle(size, textColorOn(img.At(i%columns, i/columns))), box.Center(), label(i%columns, i/columns))
 	}
 }
 
-// evenly returns up to most indices below n, spread evenly from the first to the last.
-func evenly(n, most int) []int {
-	picked := make([]int, min(n, most))
-	for i := 1; i < len(picked); i++ {
-		picked[i] = i * (n - 1) / (len(picked) - 1)
+// SpacedIndices returns up to limit indices below n, spaced evenly from the first to the last.
+func SpacedIndices(n, limit int) []int {
+	indices := make([]int, min(n, limit))
+	for i := 1; i < len(indices); i++ {
+		indices[i] = i * (n - 1) / (len(indices) - 1)
 	}
-	return picked
+	return indices
+}
+
+// thin returns up to limit items, spaced evenly from the first to the last.
+func thin[T any](items []T, limit int) []T {
+	var kept []T
+	for _, i := range SpacedIndices(len(items), limit) {
+		kept = append(kept, items[i])
+	}
+	return kept
 }

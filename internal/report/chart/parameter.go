@@ -14,25 +14,25 @@ import (
 const unused = "unused"
 
 const (
-	mostListed = 24 // values that are shown one by one; more are binned
-	mostTicked = 8  // values that each get a tick
+	maxDiscrete = 24 // values that are shown one by one; more are binned
+	maxTicked   = 8  // values that each get a tick
 )
 
 // parameter is an axis of a study with its values placed along a scale.
 type parameter struct {
 	*analysis.Axis
-	scale  scale
-	places []float64 // of each level
-	values []float64 // of each level; nil for words and truth values
-	listed bool      // it has few values, which many configurations share
+	scale     scale
+	positions []float64 // of each level
+	values    []float64 // of each level; nil unless the parameter is numeric
+	discrete  bool      // it has few values, which many configurations share
 }
 
 func (t *studyTable) parameter(a *analysis.Axis) parameter {
-	p := parameter{Axis: a, places: make([]float64, len(a.Values)), listed: true}
+	p := parameter{Axis: a, positions: make([]float64, len(a.Values)), discrete: true}
 	if a.Kind != study.KindNumber {
-		p.scale = slotScale(a.Name, p.labels())
-		for level := range p.places {
-			p.places[level] = p.scale.at(float64(level))
+		p.scale = categoryScale(a.Name, p.labels())
+		for level := range p.positions {
+			p.positions[level] = p.scale.at(float64(level))
 		}
 		return p
 	}
@@ -42,24 +42,24 @@ func (t *studyTable) parameter(a *analysis.Axis) parameter {
 	}
 	dimension := t.Study.Parameters[a.Name]
 	// Draws from a range of whole numbers leave gaps, which a list of them would hide.
-	gaps := t.Study.Method != study.Grid && len(p.values) > mostTicked
+	gaps := t.Study.Method != study.Grid && len(p.values) > maxTicked
 	sampled := dimension.Distribution != "" && (dimension.Continuous() || gaps && len(p.values) < dimension.Len())
-	p.listed = !sampled && len(p.values) <= mostListed
-	p.scale = p.fittingScale(dimension.Distribution)
-	if p.listed && len(p.values) <= mostTicked {
+	p.discrete = !sampled && len(p.values) <= maxDiscrete
+	p.scale = p.chooseScale(dimension.Distribution)
+	if p.discrete && len(p.values) <= maxTicked {
 		p.scale.tickAt(p.values)
 		room := 0.24/float64(len(p.values)) - margin // for the dots that scatter around a value
 		p.scale = p.scale.within(max(0, room), 1-max(0, room))
 	}
 	for level, v := range p.values {
-		p.places[level] = p.scale.at(v)
+		p.positions[level] = p.scale.at(v)
 	}
 	return p
 }
 
-// fittingScale follows a range's distribution. For a short list, it is the scale that keeps the
+// chooseScale follows a range's distribution. For a short list, it is the scale that keeps the
 // nearest two values farthest apart.
-func (p parameter) fittingScale(distribution study.Distribution) scale {
+func (p parameter) chooseScale(distribution study.Distribution) scale {
 	lo, hi := p.values[0], p.values[len(p.values)-1]
 	linear := linearScale(p.Name, lo, hi, 4)
 	positive := p.values
@@ -75,15 +75,15 @@ func (p parameter) fittingScale(distribution study.Distribution) scale {
 		return log
 	case distribution != "":
 		return linear
-	case !p.listed:
+	case !p.discrete:
 		return valueScale(p.Name, p.values)
-	case p.leastGap(log) > 1.01*p.leastGap(linear):
+	case p.minGap(log) > 1.01*p.minGap(linear):
 		return log
 	}
 	return linear
 }
 
-func (p parameter) leastGap(s scale) float64 {
+func (p parameter) minGap(s scale) float64 {
 	gap := 1.0
 	for i := 1; i < len(p.values); i++ {
 		gap = min(gap, s.at(p.values[i])-s.at(p.values[i-1]))
@@ -95,7 +95,7 @@ func (p parameter) labels() []string {
 	labels := make([]string, len(p.Values))
 	for level, v := range p.Values {
 		if p.values != nil {
-			labels[level] = number(p.values[level])
+			labels[level] = formatNumber(p.values[level])
 		} else {
 			labels[level] = v.String()
 		}
@@ -107,12 +107,12 @@ func (p parameter) labels() []string {
 type bins struct {
 	scale scale
 	n     int
-	of    []int // for each level + 1, so that the first is that of a model without the parameter
+	of    []int // the bin of each level, at level+1; index 0 is for a model without the parameter
 }
 
-func (b bins) holding(level int) int { return b.of[level+1] }
+func (b bins) binOf(level int) int { return b.of[level+1] }
 
-// bins gives each value of a list its own part, and divides a range into about so many. Before
+// bins gives each value of a list its own part, and divides a range into about the given number. Before
 // those come a part for models that do not use the parameter, if asked, and one for a log's 0.
 func (p parameter) bins(about int, withUnused bool) bins {
 	var slots []string
@@ -120,12 +120,12 @@ func (p parameter) bins(about int, withUnused bool) bins {
 		slots = append(slots, unused)
 	}
 	b := bins{of: make([]int, len(p.Values)+1)}
-	if p.listed {
+	if p.discrete {
 		for level := range p.Values {
 			b.of[level+1] = len(slots) + level
 		}
 		slots = append(slots, p.labels()...)
-		b.scale, b.n = slotScale(p.Name, slots), len(slots)
+		b.scale, b.n = categoryScale(p.Name, slots), len(slots)
 		return b
 	}
 	if p.scale.zero {
@@ -161,21 +161,21 @@ func (p parameter) bins(about int, withUnused bool) bins {
 // the powers of ten are named if there are enough of them.
 func edgeLabel(edge float64, log bool, span float64) (string, bool) {
 	if !log {
-		return number(edge), true
+		return formatNumber(edge), true
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(math.Pow(10, edge), 'g', 3, 64), 64)
-	return number(rounded), span < 2.5 || math.Abs(edge-math.Round(edge)) < 1e-6
+	return formatNumber(rounded), span < 2.5 || math.Abs(edge-math.Round(edge)) < 1e-6
 }
 
-// scatter spreads the configurations that share a value, the same way each time, from −1 to 1.
-func scatter(c *analysis.Config) float64 {
+// jitter spreads the configurations that share a value, the same way each time, from −1 to 1.
+func jitter(c *analysis.Config) float64 {
 	_, fraction := math.Modf(float64(c.Rank-1)*math.Phi + 0.5)
 	return 2*fraction - 1
 }
 
-// spread is how far so many configurations scatter around a listed value, lest they hide each other.
-func (p parameter) spread(configs int) float64 {
-	if !p.listed || configs <= len(p.Values) {
+// jitterWidth is how far configurations are jittered around a discrete value, so that they do not hide each other.
+func (p parameter) jitterWidth(configs int) float64 {
+	if !p.discrete || configs <= len(p.Values) {
 		return 0
 	}
 	return min(0.05, 0.12/float64(len(p.Values)))

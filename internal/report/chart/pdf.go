@@ -17,7 +17,7 @@ import (
 type pdfDevice struct {
 	page     *fpdf.Fpdf
 	pictures int
-	widest   int // of the pictures, in pixels
+	maxWidth int // of the pictures, in pixels
 }
 
 const pdfFont = "LiberationSans"
@@ -94,9 +94,9 @@ func (d *pdfDevice) text(s string, at point, degrees float64, face font.Font, c 
 func (d *pdfDevice) picture(img image.Image, from, to point) {
 	size := img.Bounds().Size()
 	enlarge := func(pixels int, points float64) int { return pixels * max(1, int(2*points)/pixels) }
-	d.widest = max(enlarge(size.X, to.x-from.x), d.widest+1)
+	d.maxWidth = max(enlarge(size.X, to.x-from.x), d.maxWidth+1)
 	var file bytes.Buffer
-	d.page.SetError(png.Encode(&file, resize(img, d.widest, enlarge(size.Y, to.y-from.y))))
+	d.page.SetError(png.Encode(&file, resize(img, d.maxWidth, enlarge(size.Y, to.y-from.y))))
 	d.pictures++
 	name, options := strconv.Itoa(d.pictures), fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
 	d.setColor(black)

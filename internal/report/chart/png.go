@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"image"
-	"image/color"
 	"image/draw"
 	"image/png"
 	"math"
@@ -20,63 +19,12 @@ const pngDPI = 300
 
 func encodePNG(f *figure) ([]byte, error) {
 	c := vgimg.NewWith(vgimg.UseWH(f.width, f.height()), vgimg.UseDPI(pngDPI))
-	sharp := &sharpCanvas{Canvas: c}
-	f.draw(sharp)
+	f.draw(sharpCanvas{c})
 	var file bytes.Buffer
-	if err := png.Encode(&file, quantize(c.Image().(*image.RGBA), sharp.colors)); err != nil {
+	if err := png.Encode(&file, c.Image()); err != nil {
 		return nil, err
 	}
 	return withResolution(file.Bytes()), nil
-}
-
-// quantize reduces an opaque image to 256 colours, told apart by five bits of each channel:
-// those that it must keep, and then the commonest. That leaves a third of the file's size.
-func quantize(img *image.RGBA, keep []color.RGBA) *image.Paletted {
-	type bucket struct {
-		first  color.RGBA
-		pixels int
-		index  uint8
-	}
-	buckets := make([]bucket, 1<<15)
-	var used []*bucket
-	bucketOf := func(c color.RGBA) *bucket {
-		b := &buckets[int(c.R>>3)<<10|int(c.G>>3)<<5|int(c.B>>3)]
-		if b.pixels == 0 {
-			b.first, used = c, append(used, b)
-		}
-		return b
-	}
-	out := image.NewPaletted(img.Rect, nil)
-	for _, c := range keep {
-		bucketOf(c).pixels = len(out.Pix)
-	}
-	eachRun(img, func(c color.RGBA, from, to int) { bucketOf(c).pixels += to - from })
-	slices.SortStableFunc(used, func(a, b *bucket) int { return b.pixels - a.pixels })
-	for _, b := range used[:min(len(used), 256)] {
-		out.Palette = append(out.Palette, b.first)
-	}
-	for _, b := range used {
-		b.index = uint8(out.Palette.Index(b.first))
-	}
-	eachRun(img, func(c color.RGBA, from, to int) {
-		run, index := out.Pix[from:to], bucketOf(c).index
-		for i := range run {
-			run[i] = index
-		}
-	})
-	return out
-}
-
-// eachRun visits the runs of equal pixels, counted through the rows. A chart is mostly long runs.
-func eachRun(img *image.RGBA, visit func(c color.RGBA, from, to int)) {
-	pix := img.Pix
-	for from, to := 0, 0; from < len(pix); from = to {
-		first := binary.LittleEndian.Uint32(pix[from:])
-		for to < len(pix) && binary.LittleEndian.Uint32(pix[to:]) == first {
-			to += 4
-		}
-		visit(color.RGBA{pix[from], pix[from+1], pix[from+2], 0xff}, from/4, to/4)
-	}
 }
 
 // withResolution adds a pHYs chunk to a PNG file, so that a document gives it its true size.
@@ -91,18 +39,12 @@ func withResolution(file []byte) []byte {
 }
 
 // sharpCanvas draws pictures without blurring their pixels.
-type sharpCanvas struct {
-	*vgimg.Canvas
-	colors []color.RGBA // of the pictures
-}
+type sharpCanvas struct{ *vgimg.Canvas }
 
-func (c *sharpCanvas) DrawImage(r vg.Rectangle, img image.Image) {
-	for _, ink := range img.(*image.Paletted).Palette {
-		c.colors = append(c.colors, color.RGBAModel.Convert(ink).(color.RGBA))
-	}
+func (c sharpCanvas) DrawImage(r vg.Rectangle, img image.Image) {
 	_, height := c.Size()
-	dots := func(l vg.Length) int { return int(math.Round(l.Dots(pngDPI))) }
-	box := image.Rect(dots(r.Min.X), dots(height-r.Max.Y), dots(r.Max.X), dots(height-r.Min.Y))
+	toPixels := func(l vg.Length) int { return int(math.Round(l.Dots(pngDPI))) }
+	box := image.Rect(toPixels(r.Min.X), toPixels(height-r.Max.Y), toPixels(r.Max.X), toPixels(height-r.Min.Y))
 	draw.Draw(c.Image(), box, resize(img, box.Dx(), box.Dy()), image.Point{}, draw.Src)
 }
 

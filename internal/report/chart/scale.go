@@ -65,12 +65,12 @@ func (s *scale) tickEvery(step float64) {
 	decimals := max(0, int(math.Ceil(-math.Log10(step)-1e-9)))
 	plain := max(math.Abs(s.lo), math.Abs(s.hi)) < 1e6 && (decimals <= 4 || s.hi > 0.01)
 	for i := math.Ceil((s.lo-slack)/step - 1e-9); i*step <= s.hi+slack+step*1e-9; i++ {
-		v := i*step + 0
-		label := number(v)
+		v := i*step + 0 // adding 0 turns −0 into 0
+		label := formatNumber(v)
 		if plain {
-			label = minus(strconv.FormatFloat(v, 'f', decimals, 64))
+			label = withMinusSign(strconv.FormatFloat(v, 'f', decimals, 64))
 		}
-		s.ticks = append(s.ticks, plot.Tick{Value: unit(s.at(v)), Label: label})
+		s.ticks = append(s.ticks, plot.Tick{Value: clamp01(s.at(v)), Label: label})
 	}
 }
 
@@ -78,7 +78,7 @@ func (s *scale) tickEvery(step float64) {
 func logScale(label string, lo, hi float64, zero bool) scale {
 	s := scale{label: label, lo: lo, hi: hi, from: margin, to: 1 - margin, log: true, zero: zero}
 	decades := math.Log10(hi) - math.Log10(lo)
-	if zero { // it stands about a decade away
+	if zero { // 0 stands about a decade below lo
 		space := min(max((s.to-s.from)/(decades+1), 0.16), 0.3)
 		s.from += space
 		s.gap = space / (s.to - s.from)
@@ -109,14 +109,15 @@ func logScale(label string, lo, hi float64, zero bool) scale {
 // positive ones differ widely.
 func valueScale(label string, values []float64) scale {
 	lo, hi := values[0], values[len(values)-1]
-	if first := slices.IndexFunc(values, func(v float64) bool { return v > 0 }); lo >= 0 && first >= 0 && hi >= logRatio*values[first] {
+	first := slices.IndexFunc(values, func(v float64) bool { return v > 0 })
+	if lo >= 0 && first >= 0 && hi >= logRatio*values[first] {
 		return logScale(label, values[first], hi, lo == 0)
 	}
 	return linearScale(label, lo, hi, 4)
 }
 
-// slotScale gives each name an equal part of the axis. The value i lies in the middle of part i.
-func slotScale(label string, names []string) scale {
+// categoryScale gives each name an equal part of the axis. The value i lies in the middle of part i.
+func categoryScale(label string, names []string) scale {
 	s := scale{label: label, lo: -0.5, hi: float64(len(names)) - 0.5, to: 1}
 	for i, name := range names {
 		s.ticks = append(s.ticks, plot.Tick{Value: s.at(float64(i)), Label: name})
@@ -130,7 +131,7 @@ func (s scale) flipped() scale { return s.within(1, 0) }
 func (s *scale) tickAt(values []float64) {
 	s.ticks = nil
 	for _, v := range values {
-		s.ticks = append(s.ticks, plot.Tick{Value: s.at(v), Label: number(v)})
+		s.ticks = append(s.ticks, plot.Tick{Value: s.at(v), Label: formatNumber(v)})
 	}
 }
 
@@ -148,9 +149,9 @@ func (s scale) at(v float64) float64 {
 // breakAt returns the place of the break between 0 and the positive values.
 func (s scale) breakAt() float64 { return (s.at(0) + s.from) / 2 }
 
-// fitting returns the ticks whose labels stay apart on an axis of some length: every one, or every
+// ticksThatFit returns the ticks whose labels stay apart on an axis of some length: every one, or every
 // second, and so on. room gives the length that a label takes.
-func (s scale) fitting(length vg.Length, room func(label string) vg.Length) []plot.Tick {
+func (s scale) ticksThatFit(length vg.Length, room func(label string) vg.Length) []plot.Tick {
 	rooms := make([]vg.Length, len(s.ticks))
 	for i, t := range s.ticks {
 		rooms[i] = room(t.Label)
@@ -168,11 +169,13 @@ func (s scale) fitting(length vg.Length, room func(label string) vg.Length) []pl
 	}
 }
 
-func lying(label string) vg.Length { return textWidth(label, smallSize) + 4 }
+// horizontalRoom is the length that a label takes along its text.
+func horizontalRoom(label string) vg.Length { return textWidth(label, smallSize) + 4 }
 
-func stacked(string) vg.Length { return smallSize + 1 }
+// verticalRoom is the length that a label takes across its text.
+func verticalRoom(string) vg.Length { return smallSize + 1 }
 
-func widest(ticks []plot.Tick) (width vg.Length) {
+func maxWidth(ticks []plot.Tick) (width vg.Length) {
 	for _, t := range ticks {
 		width = max(width, textWidth(t.Label, smallSize))
 	}

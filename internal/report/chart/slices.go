@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"context"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
@@ -20,60 +19,63 @@ var (
 // slice is the configurations that use a parameter, against its values.
 type slice struct {
 	parameter
-	configs    cloud
-	best, mean cloud // for each value or bin
+	configs    scatter
+	best, mean scatter // for each value or bin
 }
 
 func (t *studyTable) slice(p parameter, y scale) slice {
-	s := slice{parameter: p, configs: make(cloud, 0, len(t.Ranked))}
+	s := slice{parameter: p, configs: make(scatter, 0, len(t.Ranked))}
 	b := p.bins(min(12, max(3, len(t.Ranked)/8)), false)
-	spread := p.spread(len(t.Ranked))
-	best, sums, counts := make(cloud, b.n), make(cloud, b.n), make([]float64, b.n)
+	jitterWidth := p.jitterWidth(len(t.Ranked))
+	best, sums, counts := make(scatter, b.n), make(scatter, b.n), make([]float64, b.n)
 	ranks := make([]int, b.n)
-	for _, c := range t.Configs { // the order in which they lie in memory
+	for _, c := range t.Configs { // faster than t.Ranked, which jumps about in memory
 		level := p.Level(c)
 		if level < 0 || c.Rank == 0 {
 			continue
 		}
-		at, bin := point{p.places[level], y.at(c.Objective.Mean)}, b.holding(level)
-		if counts[bin]++; ranks[bin] == 0 || c.Rank < ranks[bin] {
+		at, bin := point{p.positions[level], y.at(c.Objective.Mean)}, b.binOf(level)
+		counts[bin]++
+		if ranks[bin] == 0 || c.Rank < ranks[bin] {
 			best[bin], ranks[bin] = at, c.Rank
 		}
 		sums[bin] = point{sums[bin].x + at.x, sums[bin].y + at.y}
-		s.configs = append(s.configs, point{at.x + spread*scatter(c), at.y})
+		s.configs = append(s.configs, point{at.x + jitterWidth*jitter(c), at.y})
 	}
 	for bin, n := range counts {
 		if n > 0 {
-			s.best, s.mean = append(s.best, best[bin]), append(s.mean, point{sums[bin].x / n, sums[bin].y / n})
+			s.best = append(s.best, best[bin])
+			s.mean = append(s.mean, point{sums[bin].x / n, sums[bin].y / n})
 		}
 	}
 	return s
 }
 
-// trace joins the points of numbers, and gives each word a bar of its own.
-func (s slice) trace(a area, points cloud, style draw.LineStyle) {
+// drawTrend joins the points of a numeric parameter, and draws a short bar for each value of any other.
+func (s slice) drawTrend(a area, points scatter, style draw.LineStyle) {
 	line := points.on(a)
 	if s.values != nil && len(line) > 1 {
-		strokes(a.Canvas, style, line)
+		drawLines(a.Canvas, style, line)
 		return
 	}
 	half := vg.Point{X: min(10, 0.35*a.Size().X/vg.Length(len(s.Values)))}
 	for _, p := range line {
-		strokes(a.Canvas, style, []vg.Point{p.Sub(half), p.Add(half)})
+		drawLines(a.Canvas, style, []vg.Point{p.Sub(half), p.Add(half)})
 	}
 }
 
-func drawSlices(_ context.Context, f *figure, t *studyTable, options Options) error {
+func drawSlices(f *figure, subject *Subject) error {
+	t := subject.study
 	axes := t.Axes
-	if options.X != "" {
-		a, err := t.axis(options.X)
+	if f.options.X != "" {
+		a, err := t.axis(f.options.X)
 		if err != nil {
 			return err
 		}
 		axes = []*analysis.Axis{a}
 	}
 	lo, hi := meanRange(t.Ranked)
-	y, baseline := linearScale(t.metric(), lo, hi, 4), t.baseline()
+	y, baseline := linearScale(t.metricLabel(), lo, hi, 4), t.baseline()
 	var all []slice
 	var panels []panel
 	for _, a := range axes {
@@ -81,11 +83,12 @@ func drawSlices(_ context.Context, f *figure, t *studyTable, options Options) er
 		if len(s.configs) == 0 {
 			continue
 		}
-		all, panels = append(all, s), append(panels, panel{x: s.scale, y: y, named: s.values == nil, grid: true, paint: func(a area) {
+		all = append(all, s)
+		panels = append(panels, panel{x: s.scale, y: y, categorical: s.values == nil, grid: true, paint: func(a area) {
 			paintBaseline(a, baseline)
 			s.configs.paint(a, skyBlue)
-			s.trace(a, s.mean, meanLine)
-			s.trace(a, s.best, bestLine)
+			s.drawTrend(a, s.mean, meanLine)
+			s.drawTrend(a, s.best, bestLine)
 		}})
 	}
 	if panels == nil {
@@ -93,22 +96,22 @@ func drawSlices(_ context.Context, f *figure, t *studyTable, options Options) er
 	}
 	switch {
 	case len(panels) == 1:
-		f.addPanels(panels, 0, max(125, 0.4*f.inner()))
-	case f.inner() < sideBySide: // small panels, so that a column's worth fits on a page
+		f.addPanels(panels, 0, max(125, 0.4*f.contentWidth()))
+	case f.contentWidth() < minSideBySide: // small panels, so that a column's worth fits on a page
 		f.addPanels(panels, 105, 95)
 	default:
 		f.addPanels(panels, 145, 125)
 	}
-	f.addLegend(append([]key{dotKey("configuration", skyBlue), lineKey("best", bestLine), lineKey("mean", meanLine)}, baselineKeys(baseline)...)...)
-	t.explainSlices(f, all)
+	f.addLegend(append([]legendEntry{dotEntry("configuration", skyBlue), lineEntry("best", bestLine), lineEntry("mean", meanLine)}, baselineEntries(baseline)...)...)
+	t.addSliceNotes(f, all)
 	return nil
 }
 
-func (t *studyTable) explainSlices(f *figure, all []slice) {
+func (t *studyTable) addSliceNotes(f *figure, all []slice) {
 	if slices.ContainsFunc(all, func(s slice) bool { return len(s.configs) < len(t.Ranked) }) {
 		f.note("A panel holds only the models that use its parameter.")
 	}
-	if slices.ContainsFunc(all, func(s slice) bool { return !s.listed }) {
+	if slices.ContainsFunc(all, func(s slice) bool { return !s.discrete }) {
 		f.note("Along a range, the best and the mean are those of bins.")
 	}
 	if slices.ContainsFunc(all, func(s slice) bool { return s.configs.crowded() }) {
@@ -133,9 +136,9 @@ func paintBaseline(a area, baseline *analysis.Config) {
 	}
 }
 
-func baselineKeys(baseline *analysis.Config) []key {
+func baselineEntries(baseline *analysis.Config) []legendEntry {
 	if baseline == nil {
 		return nil
 	}
-	return []key{lineKey(baseline.Model+" baseline", baselineLine)}
+	return []legendEntry{lineEntry(baseline.Model+" baseline", baselineLine)}
 }

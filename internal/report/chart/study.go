@@ -13,40 +13,17 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// OfStudy returns a study as a subject.
-func OfStudy(table *analysis.Table) Subject {
-	return subject[*studyTable]{&studyTable{table}, studyKinds()}
-}
-
+// studyTable adds to a study's table what several of its charts need.
 type studyTable struct{ *analysis.Table }
 
-func studyKinds() []kind[*studyTable] {
-	return []kind[*studyTable]{
-		{Info{Name: "heatmap", Title: "Heat map",
-			Caption: "The best configuration for each pair of values of two parameters."},
-			varies(2), drawHeatmap},
-		{Info{Name: "slices", Title: "Slices",
-			Caption: "The objective against each parameter, whatever the others are."},
-			varies(1), drawSlices},
-		{Info{Name: "parallel", Title: "Parallel coordinates",
-			Caption: "Each configuration as a line through its values, darker for a better objective."},
-			varies(1), drawParallel},
-		{Info{Name: "importance", Title: "Parameter importance",
-			Caption: "How much of the objective's variation goes with each parameter."},
-			hasImportance, drawImportance},
-		{Info{Name: "history", Title: "Search history",
-			Caption: "The trials in the order of finishing, and the best configuration so far."},
-			varies(0), drawHistory},
-	}
-}
-
-// varies returns a check that a study has results, and at least some parameters that vary.
-func varies(least int) func(*studyTable) error {
-	return func(t *studyTable) error {
+// hasVarying returns a check that a study has results, and at least so many parameters that vary.
+func hasVarying(atLeast int) func(*Subject) error {
+	return func(s *Subject) error {
+		t := s.study
 		switch {
 		case len(t.Ranked) == 0:
-			return usererr.Errorf("no trial of the study has succeeded%s, so there is nothing to draw", t.endings())
-		case len(t.Axes) >= least:
+			return usererr.Errorf("no trial of the study has succeeded%s, so there is nothing to draw", t.failureNote())
+		case len(t.Axes) >= atLeast:
 			return nil
 		case len(t.Axes) == 0:
 			return usererr.Errorf("no parameter varies in the study; give one several values")
@@ -55,7 +32,8 @@ func varies(least int) func(*studyTable) error {
 	}
 }
 
-func (t *studyTable) endings() string {
+// failureNote ends the sentence "no trial has succeeded".
+func (t *studyTable) failureNote() string {
 	failed := 0
 	for _, trial := range t.Trials {
 		if trial.State == store.Failed {
@@ -68,7 +46,7 @@ func (t *studyTable) endings() string {
 	return fmt.Sprintf(" (%s failed)", progress.Count(failed, "trial"))
 }
 
-// axis returns the axis of a parameter as a person names it.
+// axis returns the axis of a parameter by any spelling of its name.
 func (t *studyTable) axis(typed string) (*analysis.Axis, error) {
 	p, err := study.Find(typed)
 	if err != nil {
@@ -88,15 +66,15 @@ func names(axes []*analysis.Axis) string {
 	return strings.Join(all, ", ")
 }
 
-// metric names the objective for an axis.
-func (t *studyTable) metric() string {
+// metricLabel returns the objective's name as an axis label.
+func (t *studyTable) metricLabel() string {
 	name := strings.ReplaceAll(strings.ReplaceAll(string(t.Study.Metric.Name), "label_free", "label-free"), "_", " ")
 	return strings.Replace(name, "unsupervised", "unsup.", 1)
 }
 
 func (t *studyTable) minimizes() bool { return t.Study.Metric.Goal == study.Minimize }
 
-// meanRange returns the least and the greatest mean objective of some configurations.
+// meanRange returns the smallest and the largest mean objective of some configurations.
 func meanRange(configs []*analysis.Config) (lo, hi float64) {
 	lo, hi = math.Inf(1), math.Inf(-1)
 	for _, c := range configs {
@@ -105,9 +83,9 @@ func meanRange(configs []*analysis.Config) (lo, hi float64) {
 	return lo, hi
 }
 
-// meritRamp returns colours for a rising objective, of which the best is the darkest.
-func (t *studyTable) meritRamp() ramp {
-	colors := slices.Clone(merit)
+// objectiveColors returns colours for a rising objective, of which the best is the darkest.
+func (t *studyTable) objectiveColors() colormap {
+	colors := slices.Clone(viridis)
 	if t.minimizes() {
 		slices.Reverse(colors)
 	}

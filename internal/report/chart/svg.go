@@ -26,7 +26,7 @@ func encodeSVG(f *figure) ([]byte, error) {
 	d := &svgDevice{}
 	fmt.Fprintf(d, `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" `+
 		`width="%[1]spt" height="%[2]spt" viewBox="0 0 %[1]s %[2]s" role="img" fill="none" stroke-linejoin="round" `+
-		`font-family="Liberation Sans,Arial,Helvetica,sans-serif"><title>`, decimal(f.width.Points()), decimal(f.height().Points()))
+		`font-family="Liberation Sans,Arial,Helvetica,sans-serif"><title>`, formatLength(f.width.Points()), formatLength(f.height().Points()))
 	d.escape(f.title)
 	d.WriteString("</title>\n")
 	f.draw(newVectorCanvas(d, f.height()))
@@ -34,8 +34,8 @@ func encodeSVG(f *figure) ([]byte, error) {
 	return d.Bytes(), d.err
 }
 
-// decimal writes a length to a tenth of a point.
-func decimal(v float64) string {
+// formatLength writes a length to a tenth of a point.
+func formatLength(v float64) string {
 	return strconv.FormatFloat(math.Round(v*10)/10+0, 'f', -1, 64)
 }
 
@@ -54,11 +54,11 @@ func (d *svgDevice) openPath(lines []polyline) {
 		for i, p := range line.points {
 			switch {
 			case i == 0:
-				d.WriteString("M" + decimal(p.x) + " " + decimal(p.y))
+				d.WriteString("M" + formatLength(p.x) + " " + formatLength(p.y))
 			case p == line.points[i-1]:
 				d.WriteString("h0")
 			default:
-				d.WriteString("L" + decimal(p.x) + " " + decimal(p.y))
+				d.WriteString("L" + formatLength(p.x) + " " + formatLength(p.y))
 			}
 		}
 		if line.closed {
@@ -71,14 +71,14 @@ func (d *svgDevice) openPath(lines []polyline) {
 func (d *svgDevice) stroke(lines []polyline, p pen) {
 	d.openPath(lines)
 	d.paint("stroke", p.color)
-	fmt.Fprintf(d, ` stroke-width="%s"`, decimal(p.width))
+	fmt.Fprintf(d, ` stroke-width="%s"`, formatLength(p.width))
 	if p.round {
 		d.WriteString(` stroke-linecap="round"`)
 	}
 	if len(p.dashes) > 0 {
-		d.WriteString(` stroke-dasharray="` + decimal(p.dashes[0]))
+		d.WriteString(` stroke-dasharray="` + formatLength(p.dashes[0]))
 		for _, length := range p.dashes[1:] {
-			d.WriteString(" " + decimal(length))
+			d.WriteString(" " + formatLength(length))
 		}
 		d.WriteByte('"')
 	}
@@ -93,12 +93,12 @@ func (d *svgDevice) fill(lines []polyline, c color.NRGBA) {
 
 // text fixes the length of s, since a viewer without the font may take a wider one.
 func (d *svgDevice) text(s string, at point, degrees float64, face font.Font, c color.NRGBA) {
-	x, y := decimal(at.x), decimal(at.y)
+	x, y := formatLength(at.x), formatLength(at.y)
 	fmt.Fprintf(d, `<text x="%s" y="%s" font-size="%s" textLength="%s" lengthAdjust="spacingAndGlyphs"`,
-		x, y, decimal(face.Size.Points()), decimal(textWidth(s, face.Size).Points()))
+		x, y, formatLength(face.Size.Points()), formatLength(textWidth(s, face.Size).Points()))
 	d.paint("fill", c)
 	if degrees != 0 {
-		fmt.Fprintf(d, ` transform="rotate(%s %s %s)"`, decimal(-degrees), x, y)
+		fmt.Fprintf(d, ` transform="rotate(%s %s %s)"`, formatLength(-degrees), x, y)
 	}
 	d.WriteByte('>')
 	d.escape(s)
@@ -110,5 +110,5 @@ func (d *svgDevice) picture(img image.Image, from, to point) {
 	d.err = errors.Join(d.err, png.Encode(&file, img))
 	fmt.Fprintf(d, `<image x="%s" y="%s" width="%s" height="%s" preserveAspectRatio="none" image-rendering="pixelated" `+
 		`xlink:href="data:image/png;base64,%s"/>`+"\n",
-		decimal(from.x), decimal(from.y), decimal(to.x-from.x), decimal(to.y-from.y), base64.StdEncoding.EncodeToString(file.Bytes()))
+		formatLength(from.x), formatLength(from.y), formatLength(to.x-from.x), formatLength(to.y-from.y), base64.StdEncoding.EncodeToString(file.Bytes()))
 }

@@ -19,17 +19,17 @@ import (
 const (
 	labelSize = 9
 	smallSize = 8
-	leastSize = 6  // of a number in a cell
+	minSize   = 6  // of a number in a cell
 	lineStep  = 10 // between lines of small text
 )
 
-// middle centres digits and capitals on an anchor. The library's YCenter sets them lower.
+// middle centres digits and capitals on an anchor. Gonum's YCenter sets them lower.
 const middle text.YAlignment = -0.4
 
-// lettering returns a style that is centred on its anchor. It takes every sign literally.
-func lettering(size vg.Length, ink color.Color) text.Style {
+// textStyle returns a style that is centred on its anchor. It takes every sign literally.
+func textStyle(size vg.Length, clr color.Color) text.Style {
 	return text.Style{
-		Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		Color: clr, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
 		XAlign: text.XCenter, YAlign: middle, Handler: plot.DefaultTextHandler,
 	}
 }
@@ -39,12 +39,12 @@ func aligned(s text.Style, x text.XAlignment, y text.YAlignment) text.Style {
 	return s
 }
 
-func textWidth(s string, size vg.Length) vg.Length { return lettering(size, black).Width(s) }
+func textWidth(s string, size vg.Length) vg.Length { return textStyle(size, black).Width(s) }
 
 // printable reports whether the embedded font can set s: it has every glyph, and none of them
 // runs from right to left.
 func printable(s string) bool {
-	face := font.DefaultCache.Lookup(lettering(smallSize, black).Font, smallSize)
+	face := font.DefaultCache.Lookup(textStyle(smallSize, black).Font, smallSize)
 	for _, r := range s {
 		if glyph, err := face.Face.GlyphIndex(nil, r); err != nil || glyph == 0 || unicode.Is(unicode.Hebrew, r) {
 			return false
@@ -76,8 +76,8 @@ func wrap(s string, width vg.Length) []string {
 	return lines
 }
 
-// number writes a value as it is typed in a study file, to six digits: 0.05, 1000, 1e4.
-func number(v float64) string {
+// formatNumber writes a value as it is typed in a study file, to six digits: 0.05, 1000, 1e4.
+func formatNumber(v float64) string {
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', 5, 64), "e")
 	mantissa = strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")
 	power, _ := strconv.Atoi(exponent) // it was written just above
@@ -85,26 +85,26 @@ func number(v float64) string {
 	if digits := len(strings.TrimPrefix(mantissa, "-")); power >= -3 && (power < 4 || power < 6 && digits > 3) {
 		s = strconv.FormatFloat(v+0, 'g', 6, 64)
 	}
-	return minus(s)
+	return withMinusSign(s)
 }
 
-func minus(s string) string {
+func withMinusSign(s string) string {
 	if rest, negative := strings.CutPrefix(s, "-"); negative {
 		return "−" + rest
 	}
 	return s
 }
 
-// percent writes a share, with a decimal where it would otherwise read as none or all.
-func percent(share float64) string {
+// formatPercent writes a share, with a decimal where it would otherwise read as none or all.
+func formatPercent(share float64) string {
 	if rounded := math.Round(100 * share); (rounded == 0 || rounded == 100) && share*100 != rounded {
 		return fmt.Sprintf("%.1f%%", 100*share)
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-// upright turns a style to be read from the bottom up.
-func upright(s text.Style) text.Style {
+// vertical turns a style to be read from the bottom up.
+func vertical(s text.Style) text.Style {
 	s.Rotation = math.Pi / 2
 	return s
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// address is a page or an image, with all that was chosen on it.
+// address is the relative URL of a page or an image. Its query holds all that the user chose.
 type address struct {
 	path  string
 	query url.Values
@@ -18,16 +18,17 @@ func addressOf(r *http.Request) address {
 	return address{strings.TrimPrefix(r.URL.Path, "/"), r.URL.Query()}
 }
 
-// at returns the address of something that belongs to a study.
-func at(path, study string) address { return address{path, url.Values{"study": {study}}} }
+// studyAddress returns the address of something that belongs to a study.
+func studyAddress(path, study string) address { return address{path, url.Values{"study": {study}}} }
 
-func trialURL(study, id string) string { return at("trial", study).with("id", id).String() }
+func trialURL(study, id string) string { return studyAddress("trial", study).with("id", id).String() }
 
 func (a address) get(key string) string { return a.query.Get(key) }
 
 // with returns the address with a key set, or without the key if the value is empty.
 func (a address) with(key, value string) address {
-	if a.query = maps.Clone(a.query); value == "" {
+	a.query = maps.Clone(a.query)
+	if value == "" {
 		a.query.Del(key)
 	} else {
 		a.query.Set(key, value)
@@ -43,7 +44,7 @@ type pager struct {
 	Links              []link // none if all fits; one that leads nowhere has no URL
 }
 
-// newPager takes a page that does not exist for the nearest that does, since lists change.
+// newPager moves to the nearest page if the one asked for does not exist, because lists shrink.
 func newPager(a address, total, size int) pager {
 	last := max(1, (total+size-1)/size)
 	current, _ := strconv.Atoi(a.get("page"))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/besttrial"
+	"github.com/sparsesweep/sparsesweep/internal/inspect"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
@@ -60,7 +61,7 @@ func benchmarkPage(b *testing.B, location store.Location, address string) {
 		s, err := store.Open(location)
 		must(b, err)
 		ctx, stop := context.WithCancel(b.Context())
-		handler := Mount(ctx, http.NotFoundHandler(), Options{Store: s, Logger: slog.Default()})
+		handler := Mount(ctx, http.NotFoundHandler(), Options{Store: s, Trainer: inspect.Trainer{Source: s}, Logger: slog.Default()})
 		for i := range 2 {
 			start, used := time.Now(), testenv.CPUTime(b)
 			if response := get(handler, address); response.Code != http.StatusOK {

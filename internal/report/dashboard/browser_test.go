@@ -22,7 +22,7 @@ import (
 
 func TestBrowser(t *testing.T) {
 	browser := startBrowser(t)
-	s := madeUp(t, "sqlite")
+	s := fakeStudies(t, "sqlite")
 	root := serve(t, s)
 	for _, c := range []struct {
 		name string
@@ -51,13 +51,13 @@ func (b *tab) expect(selector string, want ...string) {
 func browseNothing(b *tab) {
 	root := serve(b.T, filled.Studies(b.T, filled.Location(b, "sqlite"), nil))
 	b.open(root)
-	b.sees("#studies", "No studies yet")
-	b.sees("#workers", "No worker is connected")
+	b.waitForText("#studies", "No studies yet")
+	b.waitForText("#workers", "No worker is connected")
 	b.screenshot("no-studies")
 
 	b.tolerated = []string{"status of 404"}
-	b.open(root + at("study", markup).String())
-	b.sees("#reason", strconv.Quote(markup)+" not found")
+	b.open(root + studyAddress("study", markup).String())
+	b.waitForText("#reason", strconv.Quote(markup)+" not found")
 	b.screenshot("not-found")
 }
 
@@ -71,31 +71,31 @@ func browseFindings(b *tab, root string, s *store.Store) {
 
 	b.open(root)
 	b.follow("#studies a", "grid")
-	b.sees("#findings", means[0])
-	b.sees("#findings", "plain logistic, has rank 25")
+	b.waitForText("#findings", means[0])
+	b.waitForText("#findings", "plain logistic, has rank 25")
 	b.expect(objectives, append(means[:10:10], means[24])...) // and the baseline
 	b.expect(".figures h2", "Heat map", "Parameter importance", "Slices", "Parallel coordinates", "Search history")
 	b.screenshot("study")
 
 	b.click(".pager a", "Last")
-	b.sees(".pager", "21–25 of 25")
+	b.waitForText(".pager", "21–25 of 25")
 	b.expect(objectives, means[20:]...)
-	b.sees("#leaderboard tbody tr:last-child", "baseline")
+	b.waitForText("#leaderboard tbody tr:last-child", "baseline")
 
 	b.click("#leaderboard th a", "mu")
-	b.sees("th[aria-sort=ascending]", "mu")
+	b.waitForText("th[aria-sort=ascending]", "mu")
 	b.expect(mus, strings.Fields("0 0 0 0 0 0 10 10 10 10")...)
 	b.click("#leaderboard th a", "mu")
-	b.sees("th[aria-sort=descending]", "mu")
+	b.waitForText("th[aria-sort=descending]", "mu")
 	b.expect(mus, strings.Fields("100000 100000 100000 100000 100000 100000 1000 1000 1000 1000")...)
 	sorted := b.texts(ranks)
 
 	for _, pair := range [][2]string{{"mu_p", "lambda"}, {"lambda", "model"}} {
 		b.choose("x", pair[0])
-		b.until(`document.querySelector(".heatmap img").src.includes("&x=` + pair[0] + `&")`)
+		b.waitUntil(`document.querySelector(".heatmap img").src.includes("&x=` + pair[0] + `&")`)
 		b.choose("y", pair[1])
-		b.until(`document.querySelector(".heatmap img").src.endsWith("&x=` + pair[0] + `&y=` + pair[1] + `")`)
-		b.settle()
+		b.waitUntil(`document.querySelector(".heatmap img").src.endsWith("&x=` + pair[0] + `&y=` + pair[1] + `")`)
+		b.waitLoaded()
 		b.expect(".heatmap option:checked", pair[:]...)
 	}
 
@@ -104,34 +104,34 @@ func browseFindings(b *tab, root string, s *store.Store) {
 	b.expect(ranks, sorted...)
 	b.expect(".heatmap option:checked", "lambda", "model")
 	evaluate[chromedp.Void](b, `history.go(-5)`)
-	b.sees("th[aria-sort=ascending]", "mu")
+	b.waitForText("th[aria-sort=ascending]", "mu")
 }
 
 func browseTrials(b *tab, root string) {
 	b.open(root + "study?study=grid")
 	b.follow(".tabs a", "Trials")
-	b.sees(".pager", "1–50 of 75")
+	b.waitForText(".pager", "1–50 of 75")
 	b.screenshot("trials")
 	b.click(".pager a", "Next")
-	b.sees(".pager", "51–75 of 75")
+	b.waitForText(".pager", "51–75 of 75")
 	ids, objectives := b.texts("#trials td:nth-child(1)"), b.texts("#trials td:nth-child(8)")
 	if len(ids) != 25 {
 		b.Fatalf("the last page has %d trials", len(ids))
 	}
 	b.follow("#trials td a", ids[23])
 	b.expect("h1", "Trial "+ids[23])
-	b.expect("#scores .stressed", "validation_accuracy", objectives[23])
-	b.expect("#parameters dt.stressed", "model", "lambda", "mu", "mu_p")
+	b.expect("#scores .highlighted", "validation_accuracy", objectives[23])
+	b.expect("#parameters dt.highlighted", "model", "lambda", "mu", "mu_p")
 	// The scores are made up, so training does not give them again.
-	b.sees("#portrait .bad", "is stored")
+	b.waitForText("#pictures .bad", "is stored")
 	b.expect(".figures h2", "Learning curves", "Confusion matrix")
-	b.settle()
+	b.waitLoaded()
 	b.screenshot("trial-without-pictures")
 }
 
 func browseFailures(b *tab, root string) {
 	b.open(root + "study?study=broken")
-	b.sees("#findings", "No trial has succeeded, so")
+	b.waitForText("#findings", "No trial has succeeded, so")
 	b.expect("#failures h2", "3 trials failed")
 	b.expect("#failures td:not(:last-child)", "2", "training diverged in round 3", "1", markup)
 	b.screenshot("failed-study")
@@ -140,7 +140,7 @@ func browseFailures(b *tab, root string) {
 	b.screenshot("failed-trials")
 	b.follow("#trials td a", "")
 	b.expect("#error p", markup)
-	b.expect("#portrait")
+	b.expect("#pictures")
 	b.screenshot("failed-trial")
 }
 
@@ -153,27 +153,27 @@ func browseNames(b *tab, root string) {
 		if got := evaluate[string](b, `document.querySelector("h1").textContent`); got != name {
 			b.Errorf("the link to %q leads to %q", name, got)
 		}
-		b.sees(".title p", markup)
+		b.waitForText(".title p", markup)
 		b.click("#leaderboard th a", "classifier_c")
-		b.sees("th[aria-sort]", "classifier_c")
+		b.waitForText("th[aria-sort]", "classifier_c")
 		if name == markup || i == len(awkwardNames)-1 {
 			b.screenshot(fmt.Sprint("name-", i))
 			b.follow("#leaderboard td a", "0")
-			b.sees("#scores", "validation_accuracy")
+			b.waitForText("#scores", "validation_accuracy")
 			b.follow("header a", "trials")
-			b.sees("#trials", "succeeded 2")
+			b.waitForText("#trials", "succeeded 2")
 		}
 	}
 }
 
 func browseLive(b *tab, root string, s *store.Store) {
 	b.open(root + "study?study=waiting")
-	b.sees("#findings", "No trial has succeeded yet")
+	b.waitForText("#findings", "No trial has succeeded yet")
 	b.expect("#leaderboard, .figures")
 	b.screenshot("empty-study")
 
 	b.open(root)
-	b.sees(".notice", "no coordinator is handing them out")
+	b.waitForText(".notice", "no coordinator is handing them out")
 	var trials []store.Candidate
 	update(b.T, s, func(tx *store.Tx) (err error) {
 		trials, err = candidates(tx, "waiting")
@@ -185,18 +185,18 @@ func browseLive(b *tab, root string, s *store.Store) {
 		worker := store.Worker{Name: markup, Slots: 2, Memory: 4 << 30, Kernel: "portable", JoinedAt: time.Now(), SeenAt: time.Now()}
 		return tx.Publish(time.Now().Add(time.Hour), []store.Worker{worker}, nil)
 	})
-	b.sees("#workers", markup)
-	b.sees("#workers", short(trials[0].Hash)+" of waiting")
+	b.waitForText("#workers", markup)
+	b.waitForText("#workers", shortID(trials[0].Hash)+" of waiting")
 	b.expect("#queue dd", "1 in 2 slots", "1", "1", "1")
 	b.expect(".notice")
-	b.settle()
+	b.waitLoaded()
 	b.screenshot("overview")
 
 	b.follow("#studies a", "waiting")
 	update(b.T, s, func(tx *store.Tx) error { return succeed(tx, trials) })
-	b.sees("#tally", "3 trials: 3 succeeded")
+	b.waitForText("#tally", "3 trials: 3 succeeded")
 	b.expect("#leaderboard td:first-child", "1", "2", "3")
-	b.settle()
+	b.waitLoaded()
 
 	if evaluate[bool](b, `(() => {
 		const old = document.querySelector(".figures img"), other = old.cloneNode();
@@ -216,7 +216,7 @@ func browseReport(b *tab, s *store.Store) {
 		must(b, os.WriteFile(path, html, 0o666))
 		b.openReport(path)
 		b.expect("h1", name)
-		b.sees("main", want)
+		b.waitForText("main", want)
 	}
 }
 
@@ -248,13 +248,13 @@ func browseProgram(b *tab) {
 	}
 
 	b.open("http://anyone:secret@" + listen)
-	b.sees("#studies", "finished")
+	b.waitForText("#studies", "finished")
 	b.follow("#studies a", "real")
 	b.follow(".tabs a", "Trials")
 	b.follow("#trials tr:last-child a", "")
-	b.sees(".figures", "Neighbour graph")
-	b.expect("#portrait")
-	b.settle()
+	b.waitForText(".figures", "Neighbour graph")
+	b.expect("#pictures")
+	b.waitLoaded()
 	if got := b.texts(".figures h2"); len(got) != 5 {
 		b.Errorf("the trial has the charts %q", got)
 	}
@@ -267,14 +267,14 @@ func browseProgram(b *tab) {
 	b.tolerated = []string{"net::ERR_"}
 	b.follow("a.brand", "")
 	run.Kill()
-	b.sees("#alarm", "The coordinator is out of reach")
-	b.sees("#studies", "real")
+	b.waitForText("#alarm", "The coordinator is out of reach")
+	b.waitForText("#studies", "real")
 	b.screenshot("out-of-reach")
 	start("run", "--listen", listen)
-	b.until(`document.getElementById("alarm").hidden`)
+	b.waitUntil(`document.getElementById("alarm").hidden`)
 
 	b.openReport(filepath.Join(dir, "report.html"))
-	b.sees(".figures", "Heat map")
-	b.sees(".figures", "Neighbour graph")
+	b.waitForText(".figures", "Heat map")
+	b.waitForText(".figures", "Neighbour graph")
 	b.screenshot("report")
 }

@@ -1,8 +1,10 @@
 // Package dashboard shows studies in a browser: live from a coordinator, or as a report in one file.
 //
-// Pages are rendered here, whole, and only read the database. They lie side by side at the root,
-// name their study in the query and link to each other relatively, so that any name survives any
-// browser or proxy. Charts are images, which can run no script whatever their labels say.
+// Pages are rendered on the server, and only read the database. Every page is at the root, takes
+// its study's name from the query and has relative links, so that any name survives any browser or
+// proxy. Charts are served as images, so that no label can run a script.
+//
+// The package trains nothing. The pictures of a model come from a [Trainer].
 package dashboard
 
 import (
@@ -10,6 +12,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -17,13 +20,15 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 //go:embed assets templates
 var files embed.FS
 
-var templates = template.Must(template.New("").Funcs(formats).ParseFS(files, "templates/*.html"))
+var templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html"))
 
 const (
 	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -32,7 +37,7 @@ const (
 	chartPolicy = "default-src 'none'; img-src data:; frame-ancestors 'none'"
 )
 
-// How often a page asks for itself again, while it shows work under way and otherwise.
+// How often a page reloads itself: while work is under way, and otherwise.
 const (
 	busyRefresh = time.Second
 	idleRefresh = 5 * time.Second
@@ -40,41 +45,54 @@ const (
 
 // Options are what the dashboard needs of a coordinator.
 type Options struct {
-	Store    *store.Store
-	ModelDir string // caches the models that were trained again for their pictures; "" for no cache
-	Logger   *slog.Logger
+	Store   *store.Store
+	Trainer Trainer // with nil, a trial's page has no pictures of its model
+	Logger  *slog.Logger
 }
+
+// Trainer gets back the model of a stored trial, for its pictures. Package inspect implements it.
+type Trainer interface {
+	// Memory estimates the bytes that training a trial holds at its peak.
+	Memory(study.Trial) int64
+
+	// Model returns a trial's model, which trains under ctx when a chart first needs it.
+	Model(ctx context.Context, stored store.Result, watch Watcher) chart.Model
+}
+
+// Watcher is told that a model may be about to train for so many steps. It returns a function to
+// call after each step, and one to call at the end.
+type Watcher = func(steps int) (onStep func(trial.Point) error, done func())
 
 type dashboard struct {
 	Options
-	tables *tables
-	studio *studio
+	snapshots *snapshotCache
+	pictures  *pictureQueue
 }
 
-// Mount returns a handler that serves the dashboard, and passes all else to api. It is open to
-// whoever reaches it. Work in the background ends with ctx.
+// Mount returns a handler that serves the dashboard, and passes all else to api. It does no
+// authentication. Work in the background ends with ctx.
 func Mount(ctx context.Context, api http.Handler, options Options) http.Handler {
-	d := &dashboard{options, newTables(ctx, options.Store), newStudio(ctx, options.Store, options.ModelDir)}
+	d := &dashboard{options, &snapshotCache{ctx: ctx, source: options.Store}, newPictureQueue(ctx, options.Trainer)}
 	mux := http.NewServeMux()
 	mux.Handle("/", api)
-	mux.Handle("GET /{$}", d.serve(d.overview))
-	mux.Handle("GET /study", d.serve(d.study))
-	mux.Handle("GET /trials", d.serve(d.trials))
-	mux.Handle("GET /trial", d.serve(d.trial))
+	mux.Handle("GET /{$}", d.servePage("overview.html", d.overview))
+	mux.Handle("GET /study", d.servePage("study.html", d.study))
+	mux.Handle("GET /trials", d.servePage("trials.html", d.trials))
+	mux.Handle("GET /trial", d.servePage("trial.html", d.trial))
 	mux.Handle("GET /study-chart", d.serveChart(d.studyChart))
 	mux.Handle("GET /trial-chart", d.serveChart(d.trialChart))
 	mux.HandleFunc("GET /assets/{file}", func(w http.ResponseWriter, r *http.Request) {
-		protect(w, pagePolicy)
+		setSecurityHeaders(w, pagePolicy)
 		http.ServeFileFS(w, r, files, r.URL.Path)
 	})
 	return mux
 }
 
-// frame is what surrounds the content of every page.
-type frame struct {
-	Title   string
-	Trail   []link // from the overview to here
-	Refresh time.Duration
+// layout is what surrounds the content of every page.
+type layout struct {
+	Title       string
+	Breadcrumbs []link // from the overview to here
+	Refresh     time.Duration
 }
 
 type link struct {
@@ -82,30 +100,26 @@ type link struct {
 	Current   bool
 }
 
-// page is the data of the template that it names.
-type page interface{ template() string }
-
-type problemPage struct {
-	frame
+type errorPage struct {
+	layout
 	Reason string
 }
 
-func (problemPage) template() string { return "problem.html" }
-
-func (d *dashboard) serve(build func(context.Context, address) (page, error)) http.HandlerFunc {
+// servePage fills a template with the data that build returns.
+func (d *dashboard) servePage(name string, build func(context.Context, address) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		status := http.StatusOK
+		status, file := http.StatusOK, name
 		p, err := build(r.Context(), addressOf(r))
 		if err != nil {
-			status = d.statusOf(r, err)
-			p = problemPage{frame{Title: http.StatusText(status), Refresh: idleRefresh}, err.Error()}
+			status, file = d.statusOf(r, err), "error.html"
+			p = errorPage{layout{Title: http.StatusText(status), Refresh: idleRefresh}, err.Error()}
 		}
 		var html bytes.Buffer
-		if err := templates.ExecuteTemplate(&html, p.template(), p); err != nil {
+		if err := templates.ExecuteTemplate(&html, file, p); err != nil {
 			http.Error(w, err.Error(), d.statusOf(r, err))
 			return
 		}
-		protect(w, pagePolicy)
+		setSecurityHeaders(w, pagePolicy)
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(status)
 		_, _ = w.Write(html.Bytes()) // fails only when the client has gone
@@ -114,18 +128,18 @@ func (d *dashboard) serve(build func(context.Context, address) (page, error)) ht
 
 func (d *dashboard) serveChart(draw func(context.Context, address) ([]byte, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		protect(w, chartPolicy)
+		setSecurityHeaders(w, chartPolicy)
 		svg, err := draw(r.Context(), addressOf(r))
 		if err != nil {
 			http.Error(w, err.Error(), d.statusOf(r, err))
 			return
 		}
-		w.Header().Set("Content-Type", chart.SVG.MediaType())
+		w.Header().Set("Content-Type", "image/svg+xml")
 		_, _ = w.Write(svg) // fails only when the client has gone
 	}
 }
 
-func protect(w http.ResponseWriter, policy string) {
+func setSecurityHeaders(w http.ResponseWriter, policy string) {
 	w.Header().Set("Content-Security-Policy", policy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "same-origin")
@@ -142,4 +156,12 @@ func (d *dashboard) statusOf(r *http.Request, err error) int {
 		d.Logger.Warn("a page of the dashboard failed", "route", r.Pattern, "error", err)
 	}
 	return http.StatusInternalServerError
+}
+
+// recoverAsError, when deferred, turns a panic into an error, as net/http does for a request. A bug
+// in the dashboard's background work must not end the coordinator.
+func recoverAsError(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panic: %v", p)
+	}
 }

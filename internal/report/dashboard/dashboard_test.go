@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
@@ -17,7 +18,7 @@ var reference = regexp.MustCompile(`(?:href|src)="([^"]*)"`)
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
-			handler := handlerOf(t, madeUp(t, kind))
+			handler := handlerOf(t, fakeStudies(t, kind))
 			particular := regexp.MustCompile(`(id|sort|page)=\w+`)
 			seen, visits := map[string]bool{}, map[string]int{}
 			for todo := []string{""}; len(todo) > 0; todo = todo[1:] {
@@ -51,7 +52,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 }
 
 func TestOddAddresses(t *testing.T) {
-	handler := handlerOf(t, madeUp(t, "sqlite"))
+	handler := handlerOf(t, fakeStudies(t, "sqlite"))
 	for _, c := range []struct {
 		address string
 		status  int
@@ -71,8 +72,8 @@ func TestOddAddresses(t *testing.T) {
 		{"study-chart?study=grid&name=pie", 400, "there is no chart"},
 		{"study-chart?study=waiting&name=history", 400, "nothing to draw"},
 		{"trial-chart?study=grid&id=0&name=atoms", 404, "not found"},
-		{"assets/..%2Ftemplates%2Fframe.html", 400, ""},
-		{"templates/frame.html", 404, ""},
+		{"assets/..%2Ftemplates%2Flayout.html", 400, ""},
+		{"templates/layout.html", 404, ""},
 	} {
 		if response := get(handler, c.address); response.Code != c.status || !strings.Contains(response.Body.String(), c.want) {
 			t.Errorf("%s answers %d, want %d with %q:\n%.2000s", c.address, response.Code, c.status, c.want, response.Body)
@@ -89,7 +90,7 @@ func TestWhenAStudyIsReadAgain(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		now  store.Status
-		rest time.Duration
+		ttl  time.Duration
 		kept bool
 	}{
 		{"unchanged", then, -time.Hour, true},
@@ -98,10 +99,21 @@ func TestWhenAStudyIsReadAgain(t *testing.T) {
 		{"finished", finished, time.Hour, false},
 		{"replaced", replaced, time.Hour, false},
 	} {
-		l := &load{status: then, done: make(chan struct{}), restUntil: time.Now().Add(c.rest)}
+		l := &cacheEntry{status: then, done: make(chan struct{}), expires: time.Now().Add(c.ttl)}
 		close(l.done)
-		if l.serves(c.now) != c.kept {
+		if l.fresh(c.now) != c.kept {
 			t.Errorf("%s: kept is %t", c.name, !c.kept)
 		}
+	}
+}
+
+func TestWithoutATrainerATrialHasOnlyItsStoredCharts(t *testing.T) {
+	s := fakeStudies(t, "sqlite")
+	best, err := besttrial.Find(t.Context(), s, "grid")
+	must(t, err)
+	handler := Mount(t.Context(), http.NotFoundHandler(), Options{Store: s})
+	page := get(handler, trialURL("grid", best.TrialID)).Body.String()
+	if !strings.Contains(page, "Learning curves") || strings.Contains(page, `id="pictures"`) {
+		t.Errorf("the page is:\n%s", page)
 	}
 }

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -9,7 +8,6 @@ import (
 	"net/url"
 
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -20,38 +18,52 @@ const (
 	fullWidth = 830
 )
 
-const heatMap = "heatmap"
+const heatmapName = "heatmap"
 
 // figure is a chart on a page.
 type figure struct {
 	chart.Info
-	URL     string // of its image, unless it is in the page
-	Chooser *chooser
+	URL      string // of its image, unless it is in the page
+	AxisForm *axisForm
 
 	options chart.Options
 	svg     []byte
 }
 
-// chooser is the form that picks the parameters of the heat map.
-type chooser struct {
-	Names []string
-	X, Y  string
-	Kept  url.Values // the rest of the page's query
+// axisForm is the form that picks the parameters of the heat map.
+type axisForm struct {
+	Names  []string
+	X, Y   string
+	Hidden url.Values // the rest of the page's query
 }
 
 // Wide reports whether the chart takes the width of the page.
 func (f figure) Wide() bool { return f.options.Width == fullWidth }
 
-// Inline returns the chart as the address of an image.
+// Inline returns the chart as a data URL.
 func (f figure) Inline() template.URL {
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(f.svg))
 }
 
-func render(ctx context.Context, subject chart.Subject, name string, options chart.Options) ([]byte, error) {
+func render(subject *chart.Subject, name string, options chart.Options) ([]byte, error) {
 	options.Width = cmp.Or(options.Width, halfWidth)
-	var svg bytes.Buffer
-	err := subject.Render(ctx, &svg, name, options)
-	return svg.Bytes(), err
+	return subject.Render(name, options)
+}
+
+// drawModel draws the charts that need a trial's model. On an error it returns those drawn so far.
+func drawModel(detail store.Detail, model chart.Model) (figures []figure, err error) {
+	defer recoverAsError(&err)
+	subject := chart.OfTrial(detail, model)
+	for _, info := range subject.Charts() {
+		if info.NeedsModel {
+			svg, err := render(subject, info.Name, chart.Options{})
+			if err != nil {
+				return figures, err
+			}
+			figures = append(figures, figure{Info: info, svg: svg})
+		}
+	}
+	return figures, nil
 }
 
 func (d *dashboard) studyChart(ctx context.Context, a address) ([]byte, error) {
@@ -59,22 +71,22 @@ func (d *dashboard) studyChart(ctx context.Context, a address) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := d.tables.get(ctx, status)
+	s, err := d.snapshots.get(ctx, status)
 	if err != nil {
 		return nil, err
 	}
-	return render(ctx, s.charts, a.get("name"), chart.Options{Width: s.width(a.get("name")), X: a.get("x"), Y: a.get("y")})
+	return render(s.charts, a.get("name"), chart.Options{Width: s.width(a.get("name")), X: a.get("x"), Y: a.get("y")})
 }
 
-// trialChart never trains a model: it serves only what the studio has finished.
+// trialChart never trains a model: it serves only what the picture queue has finished.
 func (d *dashboard) trialChart(ctx context.Context, a address) ([]byte, error) {
 	info, err := chart.Find(a.get("name"))
 	if err != nil {
 		return nil, err
 	}
-	if info.Trains {
-		p, _ := d.studio.look(a.get("id"))
-		for _, f := range p.Figures {
+	if info.NeedsModel {
+		job, _ := d.pictures.poll(a.get("id"))
+		for _, f := range job.Figures {
 			if f.Name == info.Name {
 				return f.svg, nil
 			}
@@ -85,5 +97,5 @@ func (d *dashboard) trialChart(ctx context.Context, a address) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return render(ctx, chart.OfTrial(d.Store, detail, retrain.Options{}), info.Name, chart.Options{})
+	return render(chart.OfTrial(detail, nil), info.Name, chart.Options{})
 }

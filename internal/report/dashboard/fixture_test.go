@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/inspect"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
@@ -46,8 +47,8 @@ func outcome(c study.Config, seed int64) trial.Attempt {
 const grid = "name: grid\nseeds: [0, 1, 2]\n" + fixture.DigitData +
 	"  model: [logistic, ptdsc]\n  lambda: [0.05, 0.1]\n  mu: [0, 10, 1e3, 1e5]\n  mu_p: [0, 100, 1e4]\n"
 
-// madeUp stores the studies grid, waiting, broken and one of each awkward name.
-func madeUp(t *testing.T, kind string) *store.Store {
+// fakeStudies stores the studies grid, waiting, broken and one of each awkward name.
+func fakeStudies(t *testing.T, kind string) *store.Store {
 	studies := []string{grid, fixture.Tiny("waiting", staysPending, staysPending+2), fixture.Tiny("broken", fails, fails+2)}
 	for _, name := range awkwardNames {
 		studies = append(studies, fixture.Tiny(name, 1, 2, "description: "+strconv.Quote(markup)))
@@ -56,7 +57,7 @@ func madeUp(t *testing.T, kind string) *store.Store {
 }
 
 func handlerOf(t testing.TB, s *store.Store) http.Handler {
-	return Mount(t.Context(), http.NotFoundHandler(), Options{Store: s, Logger: slog.New(slog.DiscardHandler)})
+	return Mount(t.Context(), http.NotFoundHandler(), Options{Store: s, Trainer: inspect.Trainer{Source: s}, Logger: slog.New(slog.DiscardHandler)})
 }
 
 // serve returns the address of a store's dashboard, with a slash at its end.

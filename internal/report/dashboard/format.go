@@ -6,39 +6,44 @@ import (
 	"math"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// formats are the functions of the templates.
-var formats = template.FuncMap{
-	"count":    progress.Thousands,
+// templateFuncs are the functions of the templates.
+var templateFuncs = template.FuncMap{
+	"count":    formatCount,
 	"counted":  progress.Count,
-	"score":    score,
-	"seconds":  seconds,
+	"score":    formatScore,
+	"seconds":  formatSeconds,
 	"since":    func(t time.Time) string { return progress.Duration(max(0, time.Since(t).Seconds())) },
 	"moment":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-	"bytes":    trial.FormatBytes,
-	"short":    short,
-	"bar":      bar,
-	"studyURL": func(name string) string { return at("study", name).String() },
+	"bytes":    formatBytes,
+	"short":    shortID,
+	"bar":      progressBar,
+	"studyURL": func(name string) string { return studyAddress("study", name).String() },
 	"trialURL": trialURL,
 }
 
-// score is blank for a number that does not exist.
-func score(x float64) string {
+func formatCount(n int) string { return humanize.Comma(int64(n)) }
+
+func formatBytes(n int64) string { return humanize.IBytes(uint64(n)) }
+
+// formatScore is blank for a number that does not exist.
+func formatScore(x float64) string {
 	if math.IsNaN(x) {
 		return ""
 	}
 	return fmt.Sprintf("%.4f", x)
 }
 
-func seconds(s float64) string {
+func formatSeconds(s float64) string {
 	if s < 10 {
 		return fmt.Sprintf("%.2fs", s)
 	}
 	return progress.Duration(s)
 }
 
-// short cuts an ID to what tells it from a million others.
-func short(id string) string { return id[:min(len(id), 12)] }
+// shortID cuts an ID to a length that still tells a million trials apart.
+func shortID(id string) string { return id[:min(len(id), 12)] }

@@ -12,17 +12,17 @@ import (
 
 const (
 	ranksPerPage = 10
-	seedsLinked  = 5
+	maxSeedLinks = 5
 )
 
 type leaderboard struct {
-	Columns []columnHead
+	Columns []columnHeader
 	Rows    []rankRow
 	Pager   pager
 	Omitted int // from a report
 }
 
-type columnHead struct {
+type columnHeader struct {
 	link
 	Order string // "ascending" or "descending", if the rows are sorted by it
 }
@@ -69,7 +69,7 @@ func columnsOf(t *analysis.Table) []column {
 		column{string(study.TestAccuracy), func(c *analysis.Config) float64 { return c.Test.Mean }, true})
 }
 
-// sorted keeps equals in the order of their ranks.
+// sorted keeps ties in the order of their ranks.
 func (c column) sorted(ranked []*analysis.Config, descending bool) []*analysis.Config {
 	type entry struct {
 		key   float64
@@ -102,20 +102,22 @@ func (s *snapshot) leaderboardAt(a address) leaderboard {
 
 	l := leaderboard{Pager: newPager(a, len(s.Ranked), ranksPerPage)}
 	for i, c := range columns {
-		head, next := columnHead{link: link{Text: c.name}}, c.greatestFirst
+		head, next := columnHeader{link: link{Text: c.name}}, c.greatestFirst
 		if i == by {
-			head.Order, next = order[descending], !descending
+			head.Order = order[descending]
+			next = !descending
 		}
 		head.URL = a.with("sort", c.name).with("order", order[next]).with("page", "").String()
 		l.Columns = append(l.Columns, head)
 	}
 	shown := columns[by].sorted(s.Ranked, descending)[l.Pager.First-1 : l.Pager.Last]
+	// The first page of the ranking also shows the baseline, wherever it ranks.
 	if by == 0 && !descending && l.Pager.First == 1 && s.baseline != nil && s.baseline.Rank > l.Pager.Last {
 		shown = append(slices.Clip(shown), s.baseline)
 	}
 	for _, c := range shown {
 		row := s.row(c)
-		for _, t := range c.Trials[:min(len(c.Trials), seedsLinked)] {
+		for _, t := range c.Trials[:min(len(c.Trials), maxSeedLinks)] {
 			row.Seeds = append(row.Seeds, link{Text: strconv.FormatInt(t.Seed, 10), URL: trialURL(s.Study.Name, s.TrialID(t))})
 		}
 		row.MoreSeeds = len(c.Trials) - len(row.Seeds)
@@ -124,10 +126,10 @@ func (s *snapshot) leaderboardAt(a address) leaderboard {
 	return l
 }
 
-// top returns the first configurations, or with 0 all, and the baseline wherever it ranks.
+// top returns the first limit configurations, or all if limit is 0, and the baseline wherever it ranks.
 func (s *snapshot) top(limit int) (l leaderboard) {
 	for _, c := range columnsOf(s.Table) {
-		l.Columns = append(l.Columns, columnHead{link: link{Text: c.name}})
+		l.Columns = append(l.Columns, columnHeader{link: link{Text: c.name}})
 	}
 	for _, c := range s.Ranked {
 		if limit == 0 || c.Rank <= limit || c == s.baseline {

@@ -14,7 +14,7 @@ const (
 )
 
 type overviewPage struct {
-	frame
+	layout
 	Notice                          string
 	Pending, Queued, Running, Slots int
 	Studies                         []store.Status
@@ -22,15 +22,13 @@ type overviewPage struct {
 	Workers                         []workerRow
 }
 
-func (overviewPage) template() string { return "overview.html" }
-
 type workerRow struct {
 	store.Worker
 	Shown []store.Run // the longest running
 	More  int
 }
 
-func (d *dashboard) overview(ctx context.Context, a address) (page, error) {
+func (d *dashboard) overview(ctx context.Context, a address) (any, error) {
 	statuses, err := d.Store.Statuses(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +37,7 @@ func (d *dashboard) overview(ctx context.Context, a address) (page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := overviewPage{frame: frame{Title: "Overview", Refresh: busyRefresh}, Pager: newPager(a, len(statuses), studiesPerPage)}
+	p := overviewPage{layout: layout{Title: "Overview", Refresh: busyRefresh}, Pager: newPager(a, len(statuses), studiesPerPage)}
 	active := false
 	for _, s := range statuses {
 		p.Pending += s.Pending
@@ -73,7 +71,7 @@ type segment struct {
 	X, Width int
 }
 
-func bar(s store.Status) (segments []segment) {
+func progressBar(s store.Status) (segments []segment) {
 	x := 0
 	for _, state := range []store.State{store.Succeeded, store.Pruned, store.Failed, store.Cancelled, store.Running} {
 		if n := trialsIn(s, state); n > 0 {
@@ -84,7 +82,7 @@ func bar(s store.Status) (segments []segment) {
 	return segments
 }
 
-// trialsIn counts the trials in a state, or with none all of them.
+// trialsIn counts the trials in a state, or all of them if state is "".
 func trialsIn(s store.Status, state store.State) int {
 	return map[store.State]int{
 		"": s.Trials, store.Pending: s.Pending, store.Queued: s.Queued, store.Running: s.Running,

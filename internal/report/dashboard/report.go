@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"time"
 
@@ -12,16 +13,13 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/build"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Source is a database, or a coordinator in front of one.
 type Source interface {
 	analysis.Source
 	besttrial.Source
-	retrain.Source
 	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
 
@@ -29,26 +27,26 @@ type Source interface {
 type ReportOptions struct {
 	Limit int // of the leaderboard's configurations; 0 for all
 
-	// Retrain is called before the best trial's model is fetched for its pictures, which may mean
-	// training it for so many steps. It returns how to do that, and a function to call afterwards.
-	// Without it, the report has no such pictures.
-	Retrain func(steps int) (options retrain.Options, done func(error))
+	// Model returns the best trial's model. With nil, the report has no pictures of it.
+	Model func(store.Result) chart.Model
+	// Warn is told if those pictures cannot be drawn. It is required with Model.
+	Warn func(error)
 }
 
 type reportPage struct {
-	View       studyView
-	Trial      *trialView
-	NoPictures error
-	Written    time.Time
-	Version    string
-	Style      template.CSS
-	Policy     string
+	View        studyView
+	Trial       *trialView
+	PicturesErr error
+	Written     time.Time
+	Version     string
+	Style       template.CSS
+	Policy      string
 }
 
 // Report returns a study's findings as an HTML file that needs no other, and has no script. If the
 // model's pictures cannot be drawn, it says so in their place.
 func Report(ctx context.Context, source Source, name string, options ReportOptions) ([]byte, error) {
-	h, err := readHeading(ctx, source, name)
+	h, err := readStudyHeader(ctx, source, name)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +63,9 @@ func Report(ctx context.Context, source Source, name string, options ReportOptio
 		View: newStudyView(h, s), Written: time.Now(), Version: build.Version(), Style: template.CSS(style),
 		Policy: "default-src 'none'; img-src data:; base-uri 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	}
-	p.View.Leaderboard, p.View.Figures = s.top(options.Limit), s.figures("", "")
-	if err := drawAll(ctx, s.charts, p.View.Figures); err != nil {
+	p.View.Leaderboard = s.top(options.Limit)
+	p.View.Figures = s.figures("", "")
+	if err := drawAll(s.charts, p.View.Figures); err != nil {
 		return nil, err
 	}
 	if id := besttrial.ID(s.Table); id != "" {
@@ -84,24 +83,32 @@ func (p *reportPage) addTrial(ctx context.Context, source Source, id string, opt
 	if err != nil {
 		return err
 	}
-	v, err := newTrialView(source, p.View.Study, detail)
+	v, err := newTrialView(p.View.Study, detail)
 	if err != nil {
 		return err
 	}
 	p.Trial = &v
-	if err := drawAll(ctx, chart.OfTrial(source, detail, retrain.Options{}), v.Figures); err != nil || options.Retrain == nil {
+	if err := drawAll(chart.OfTrial(detail, nil), v.Figures); err != nil {
 		return err
 	}
-	how, done := options.Retrain(trial.Steps(v.Config))
-	pictures, err := drawModel(ctx, source, detail, how)
-	done(err)
-	v.Figures, p.NoPictures = append(v.Figures, pictures...), err
-	return ctx.Err()
+	if options.Model == nil {
+		return nil
+	}
+	pictures, err := drawModel(detail, options.Model(detail.Result))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	v.Figures = append(v.Figures, pictures...)
+	if err != nil {
+		p.PicturesErr = err
+		options.Warn(fmt.Errorf("the report lacks pictures of the model: %w", err))
+	}
+	return nil
 }
 
-func drawAll(ctx context.Context, subject chart.Subject, figures []figure) (err error) {
+func drawAll(subject *chart.Subject, figures []figure) (err error) {
 	for i, f := range figures {
-		if figures[i].svg, err = render(ctx, subject, f.Name, f.options); err != nil {
+		if figures[i].svg, err = render(subject, f.Name, f.options); err != nil {
 			return err
 		}
 	}

@@ -2,12 +2,12 @@
 // what differs, so that scrolling, focus and selection survive. Pages work without it.
 "use strict";
 
-const patience = 15000; // milliseconds for an answer
+const timeout = 15000; // milliseconds for an answer
 const alarm = document.getElementById("alarm");
 const main = document.querySelector("main");
 let timer;
 let request;
-let answered = new Date();
+let lastAnswerAt = new Date();
 
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
@@ -22,14 +22,14 @@ function patch(old, fresh) {
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  const olds = [...old.childNodes];
-  const freshes = [...fresh.childNodes];
-  freshes.forEach((child, i) => (i < olds.length ? patch(olds[i], child) : old.append(child)));
-  olds.slice(freshes.length).forEach((child) => child.remove());
+  const oldChildren = [...old.childNodes];
+  const freshChildren = [...fresh.childNodes];
+  freshChildren.forEach((child, i) => (i < oldChildren.length ? patch(oldChildren[i], child) : old.append(child)));
+  oldChildren.slice(freshChildren.length).forEach((child) => child.remove());
 }
 
-function raise(reason) {
-  alarm.textContent = `${reason} This is how things stood at ${answered.toLocaleTimeString()}. Trying again…`;
+function showAlarm(reason) {
+  alarm.textContent = `${reason} This is how things stood at ${lastAnswerAt.toLocaleTimeString()}. Trying again…`;
   alarm.hidden = false;
 }
 
@@ -38,9 +38,9 @@ async function load(signal) {
   const response = await fetch(location.origin + location.pathname + location.search, { signal, cache: "no-store" });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.querySelector("main[data-refresh]");
-  if (response.status === 401) return raise("The coordinator no longer takes this token.");
-  if (!fresh) return raise(`The coordinator is out of reach (status ${response.status}).`);
-  if (response.status >= 500) return raise(`The coordinator cannot answer: ${fresh.querySelector("#reason").textContent}.`);
+  if (response.status === 401) return showAlarm("The coordinator no longer takes this token.");
+  if (!fresh) return showAlarm(`The coordinator is out of reach (status ${response.status}).`);
+  if (response.status >= 500) return showAlarm(`The coordinator cannot answer: ${fresh.querySelector("#reason").textContent}.`);
 
   patch(main, fresh);
   document.title = page.title;
@@ -50,27 +50,28 @@ async function load(signal) {
     }
   }
   alarm.hidden = true;
-  answered = new Date();
+  lastAnswerAt = new Date();
 }
 
 async function refresh() {
   clearTimeout(timer);
   request?.abort();
-  const mine = (request = new AbortController());
+  const current = new AbortController();
+  request = current;
   const start = performance.now();
   try {
-    await load(AbortSignal.any([mine.signal, AbortSignal.timeout(patience)]));
+    await load(AbortSignal.any([current.signal, AbortSignal.timeout(timeout)]));
   } catch {
-    if (!mine.signal.aborted) raise("The coordinator is out of reach.");
+    if (!current.signal.aborted) showAlarm("The coordinator is out of reach.");
   }
   // A slow page is asked for less often.
-  if (!mine.signal.aborted) schedule(Math.min(4 * (performance.now() - start), patience));
+  if (!current.signal.aborted) schedule(Math.min(4 * (performance.now() - start), timeout));
 }
 
 function schedule(atLeast) {
-  // A page in the background rests, unless it waits for pictures, which are drawn only while it asks.
-  const rests = () => document.hidden && !main.querySelector("#portrait progress");
-  timer = setTimeout(() => rests() || refresh(), Math.max(Number(main.dataset.refresh), atLeast));
+  // A page in the background pauses, unless it waits for pictures, which are drawn only while it asks.
+  const paused = () => document.hidden && !main.querySelector("#pictures progress");
+  timer = setTimeout(() => paused() || refresh(), Math.max(Number(main.dataset.refresh), atLeast));
 }
 
 async function go(query) {

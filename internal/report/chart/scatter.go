@@ -7,28 +7,30 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-const mostCloudPoints = 2500
+const maxScatterPoints = 2500
 
-// cloud is a scatter of points in the unit square.
-type cloud []point
+// scatter is points in the unit square.
+type scatter []point
 
-func (c cloud) crowded() bool { return len(c) > mostCloudPoints }
+func (c scatter) crowded() bool { return len(c) > maxScatterPoints }
 
 // thinned keeps one point in each cell of a grid, so that outliers stay.
-func (c cloud) thinned(columns, rows int) cloud {
+func (c scatter) thinned(columns, rows int) scatter {
 	const prime = 1_000_003 // visits the points out of their order, which would show as stripes
-	var kept cloud
+	var kept scatter
 	taken := make([]bool, (rows+1)*(columns+1))
 	for i := range c {
 		p := c[int64(i)*prime%int64(len(c))]
-		if cell := &taken[int(unit(p.y)*float64(rows))*(columns+1)+int(unit(p.x)*float64(columns))]; !*cell {
-			*cell, kept = true, append(kept, p)
+		row, column := int(clamp01(p.y)*float64(rows)), int(clamp01(p.x)*float64(columns))
+		if cell := row*(columns+1) + column; !taken[cell] {
+			taken[cell] = true
+			kept = append(kept, p)
 		}
 	}
 	return kept
 }
 
-func (c cloud) on(a area) []vg.Point {
+func (c scatter) on(a area) []vg.Point {
 	points := make([]vg.Point, len(c))
 	for i, p := range c {
 		points[i] = vg.Point{X: a.X(p.x), Y: a.Y(p.y)}
@@ -36,16 +38,17 @@ func (c cloud) on(a area) []vg.Point {
 	return points
 }
 
-func (c cloud) paint(a area, ink color.Color) {
+func (c scatter) paint(a area, clr color.Color) {
 	radius := vg.Length(1.8)
 	if len(c) > 300 || a.Size().X < 100 {
 		radius = 1.1
 	}
 	if size := a.Size(); c.crowded() {
-		cell := max(2.5, vg.Length(math.Sqrt(float64(size.X*size.Y)/(1.5*mostCloudPoints))))
-		c, radius = c.thinned(int(size.X/cell), int(size.Y/cell)), max(radius, cell/3)
+		cell := max(2.5, vg.Length(math.Sqrt(float64(size.X*size.Y)/(1.5*maxScatterPoints))))
+		c = c.thinned(int(size.X/cell), int(size.Y/cell))
+		radius = max(radius, cell/3)
 	}
-	dots(a.Canvas, c.on(a), radius, ink)
+	drawDots(a.Canvas, c.on(a), radius, clr)
 }
 
 func noteThinning(f *figure) {

@@ -110,8 +110,8 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-// until waits for an expression to be true, through any navigation.
-func (b *tab) until(expression string) {
+// waitUntil waits for an expression to be true, through any navigation.
+func (b *tab) waitUntil(expression string) {
 	b.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(25 * time.Millisecond) {
 		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
@@ -124,10 +124,10 @@ func (b *tab) until(expression string) {
 	}
 }
 
-// sees waits for an element to show a text.
-func (b *tab) sees(selector, text string) {
+// waitForText waits for an element to show a text.
+func (b *tab) waitForText(selector, text string) {
 	b.Helper()
-	b.until(fmt.Sprintf(`[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.innerText.includes(%s))`, quote(selector), quote(text)))
+	b.waitUntil(fmt.Sprintf(`[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.innerText.includes(%s))`, quote(selector), quote(text)))
 }
 
 // texts returns what each of some elements shows.
@@ -136,10 +136,10 @@ func (b *tab) texts(selector string) []string {
 	return evaluate[[]string](b, fmt.Sprintf(`[...document.querySelectorAll(%s)].map(e => e.innerText)`, quote(selector)))
 }
 
-// settle waits for the page and its images, and checks what must hold for every page.
-func (b *tab) settle() {
+// waitLoaded waits for the page and its images, and checks what must hold for every page.
+func (b *tab) waitLoaded() {
 	b.Helper()
-	b.until(`document.readyState === "complete" && [...document.images].every(i => i.complete)`)
+	b.waitUntil(`document.readyState === "complete" && [...document.images].every(i => i.complete)`)
 	if broken := evaluate[[]string](b, `[...document.images].filter(i => i.complete && !i.naturalWidth || !i.hasAttribute("alt")).map(i => i.src.slice(0, 200))`); len(broken) > 0 {
 		b.Errorf("broken images: %q", broken)
 	}
@@ -154,14 +154,14 @@ func (b *tab) settle() {
 func (b *tab) open(url string) {
 	b.Helper()
 	b.do(chromedp.Navigate(url))
-	b.settle()
+	b.waitLoaded()
 }
 
 // click clicks the first of some elements that shows exactly this text, or with none the first.
 func (b *tab) click(selector, text string) {
 	b.Helper()
 	find := fmt.Sprintf(`[...document.querySelectorAll(%s)].find(e => !%[2]s || e.textContent === %[2]s)`, quote(selector), quote(text))
-	b.until(find)
+	b.waitUntil(find)
 	evaluate[chromedp.Void](b, find+".click()")
 }
 
@@ -170,8 +170,8 @@ func (b *tab) follow(selector, text string) {
 	b.Helper()
 	evaluate[chromedp.Void](b, `window.left = true`)
 	b.click(selector, text)
-	b.until(`!window.left`)
-	b.settle()
+	b.waitUntil(`!window.left`)
+	b.waitLoaded()
 }
 
 func (b *tab) choose(name, value string) {
