@@ -25,6 +25,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/api"
 	"github.com/sparsesweep/sparsesweep/internal/control"
+	"github.com/sparsesweep/sparsesweep/internal/inspect"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
 	"github.com/sparsesweep/sparsesweep/internal/retrain"
@@ -73,7 +74,7 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 		Controller:  &control.Service{Store: s, Limits: limits, Writer: c.writer.Load, Changed: c.studiesChanged},
 		MaxDataSize: limits.DataSize, Metrics: c.metrics.handler(), Ready: c.ready, OnlyStudies: config.OnlyStudies, Logger: c.log,
 	})
-	c.handler = dashboard.Mount(ctx, c.handler, dashboard.Options{Store: s, ModelDir: retrain.CacheDir(), Logger: c.log})
+	c.handler = dashboard.Mount(ctx, c.handler, dashboard.Options{Store: s, Trainer: inspect.Trainer{Source: s, CacheDir: retrain.CacheDir()}, Logger: c.log})
 	stopHTTP, err := c.listen()
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
