@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -27,29 +28,24 @@ type Entry struct {
 	// [rows, length], and a char matrix is [rows], a string for each.
 	Shape []int
 	Kind  Kind
-	// Reason completes "it holds …" for an Unusable entry, and gives the way out.
+	// Reason completes "it holds …" for an Unusable entry, and says what to do about it.
 	Reason string
 	// Index marks a column in which pandas stored its index.
 	Index bool
 
 	in          input
-	columnMajor bool // the first index varies fastest in the file
-	allowNulls  bool
-	// numbers and texts hand over the values in runs, each with its position in the file's order.
-	// Positions never handed over are zero or empty.
-	numbers func(out numberSink) error
-	texts   func(out textSink) error
+	columnMajor bool           // the first index varies fastest in the file
+	column      *parquetColumn // nil in other formats
+	// numbers and texts pass the values to a sink. Positions that it never gets are zero or empty.
+	numbers func(numberSink) error
+	texts   func(textSink) error
 }
 
-type numberSink struct {
-	put        func(at int, run []float64)
-	allowNulls bool
-}
-
-type textSink struct {
-	put        func(at int, s string) error
-	allowNulls bool
-}
+// A sink takes values, with the position of the first in the file's order.
+type (
+	numberSink func(at int, run []float64)
+	textSink   func(at int, s string) error
+)
 
 // Reasons that several formats share.
 const (
@@ -61,8 +57,6 @@ const (
 const (
 	maxRank    = 32
 	stringSize = 16 // of a string's header
-	// trustedRatio is how many times its file's size an entry may take on the word of a header.
-	trustedRatio = 64
 )
 
 func unusable(name string, shape []int, reason string) Entry {
@@ -90,7 +84,9 @@ func (e Entry) Len() int { return product(e.Shape...) }
 // WithNulls returns an entry whose nulls read as NaN or as empty strings. Otherwise a null is
 // refused with its row. Only Parquet has nulls.
 func (e Entry) WithNulls() Entry {
-	e.allowNulls = true
+	if e.column != nil {
+		e.numbers, e.texts = e.column.scanners(true)
+	}
 	return e
 }
 
@@ -109,7 +105,7 @@ func (e Entry) Float32s() ([]float32, error) { return readNumbers[float32](e, 4)
 func (e Entry) Float64s() ([]float64, error) { return readNumbers[float64](e, 8) }
 
 func readNumbers[T float](e Entry, size int) ([]T, error) {
-	if err := e.admit(Numeric, product(e.Len(), size)); err != nil {
+	if err := e.checkAllocation(Numeric, product(e.Len(), size)); err != nil {
 		return nil, err
 	}
 	values := make([]T, e.Len())
@@ -126,21 +122,21 @@ func Columns(entries []Entry) (values []float32, width int, err error) {
 		return nil, 0, nil
 	}
 	for _, e := range entries {
-		if err := e.expect(Numeric); err != nil {
+		if err := e.checkKind(Numeric); err != nil {
 			return nil, 0, err
 		}
 		if len(e.Shape) == 0 || e.Shape[0] != entries[0].Shape[0] {
-			return nil, 0, e.refuse(fmt.Errorf("its rows are not as many as those of %q", entries[0].Name))
+			return nil, 0, e.wrapError(fmt.Errorf("its rows are not as many as those of %q", entries[0].Name))
 		}
 		width += min(product(e.Shape[1:]...), math.MaxInt-width)
 	}
 	rows := entries[0].Shape[0]
 	size := product(rows, width, 4)
-	if err := entries[0].in.fits(size); err != nil {
+	if err := entries[0].in.checkSize(size); err != nil {
 		return nil, 0, usererr.Errorf("%d rows of %d columns: %w", rows, width, err)
 	}
 	for _, e := range entries {
-		if err := e.admit(Numeric, size); err != nil {
+		if err := e.checkAllocation(Numeric, size); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -163,60 +159,61 @@ func Columns(entries []Entry) (values []float32, width int, err error) {
 // Strings reads a Text entry in row-major order.
 func (e Entry) Strings() ([]string, error) {
 	size := product(e.Len(), stringSize)
-	if err := e.admit(Text, size); err != nil {
+	if err := e.checkAllocation(Text, size); err != nil {
 		return nil, err
 	}
 	values := make([]string, e.Len())
 	if len(values) == 0 {
 		return values, nil
 	}
-	place := newPlacement(e, rowMajorStrides(e.Shape))
-	err := e.texts(textSink{allowNulls: e.allowNulls, put: func(at int, s string) error {
-		offset, _ := place.locate(at)
+	offsets := newOffsetMap(e, rowMajorStrides(e.Shape))
+	err := e.texts(func(at int, s string) error {
+		offset, _ := offsets.locate(at)
 		values[offset] = s
 		size += len(s)
-		return e.in.fits(size)
-	}})
+		return e.in.checkSize(size)
+	})
 	if err != nil {
-		return nil, e.refuse(err)
+		return nil, e.wrapError(err)
 	}
 	return values, nil
 }
 
-func (e Entry) expect(kind Kind) error {
+func (e Entry) checkKind(kind Kind) error {
 	switch e.Kind {
 	case kind:
 		return nil
 	case Numeric:
-		return e.refuse(fmt.Errorf("it holds numbers, not text"))
+		return e.wrapError(errors.New("it holds numbers, not text"))
 	case Text:
-		return e.refuse(fmt.Errorf("it holds text, not numbers"))
+		return e.wrapError(errors.New("it holds text, not numbers"))
 	}
-	return e.refuse(fmt.Errorf("it holds %s", e.Reason))
+	return e.wrapError(fmt.Errorf("it holds %s", e.Reason))
 }
 
-// admit decides whether size bytes may be allocated for the entry. A size out of proportion to
-// the file is believed only after the values have been decoded once and thrown away.
-func (e Entry) admit(kind Kind, size int) error {
-	if err := e.expect(kind); err != nil {
+// checkAllocation returns an error unless size bytes may be allocated for the entry. If that is far more
+// than the file's size, the values are first decoded and thrown away, to prove that they exist.
+func (e Entry) checkAllocation(kind Kind, size int) error {
+	if err := e.checkKind(kind); err != nil {
 		return err
 	}
-	if err := e.in.fits(size); err != nil {
-		return e.refuse(fmt.Errorf("%s values: %w", formatShape(e.Shape), err))
+	if err := e.in.checkSize(size); err != nil {
+		return e.wrapError(fmt.Errorf("%s values: %w", FormatShape(e.Shape), err))
 	}
-	if e.in.trusts(size) || e.Len() == 0 {
+	if e.in.isPlausible(size) || e.Len() == 0 {
 		return nil
 	}
 	if kind == Text {
-		return e.refuse(e.texts(textSink{func(_ int, s string) error {
+		return e.wrapError(e.texts(func(_ int, s string) error {
 			size += len(s)
-			return e.in.fits(size)
-		}, e.allowNulls}))
+			return e.in.checkSize(size)
+		}))
 	}
-	return e.refuse(e.numbers(numberSink{func(int, []float64) {}, e.allowNulls}))
+	return e.wrapError(e.numbers(func(int, []float64) {}))
 }
 
-func (e Entry) refuse(err error) error {
+// wrapError names the entry in err, and marks it as a user error. It returns nil for nil.
+func (e Entry) wrapError(err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -226,27 +223,14 @@ func (e Entry) refuse(err error) error {
 	return usererr.Errorf("%q: %w", e.Name, explain(err))
 }
 
-func (in input) trusts(size int) bool { return int64(size)/trustedRatio <= in.Size() }
-
-func (in input) fits(size int) error {
-	if int64(size) <= in.limit && size < math.MaxInt {
-		return nil
+// FormatShape writes a shape as messages show it, such as 28×28.
+func FormatShape(shape []int) string {
+	if len(shape) == 0 {
+		return "1"
 	}
-	return fmt.Errorf("%s is %w, %s", formatBytes(int64(size)), ErrTooLarge, formatBytes(in.limit))
-}
-
-func formatShape(shape []int) string {
 	parts := make([]string, len(shape))
 	for i, n := range shape {
 		parts[i] = strconv.Itoa(n)
 	}
 	return strings.Join(parts, "×")
-}
-
-func formatBytes(n int64) string {
-	size, units := float64(n), []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
-	for size >= 1024 {
-		size, units = size/1024, units[1:]
-	}
-	return fmt.Sprintf("%.4g %s", size, units[0])
 }

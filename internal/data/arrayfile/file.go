@@ -2,16 +2,15 @@
 // 7.3, HDF5 and Parquet. It also writes .npz.
 //
 // [Open] lists a file's entries without reading their values, and an [Entry] reads them. Every
-// error is a refusal that names the entry; the caller adds the name of the file.
+// error is a user error that names the entry; the caller adds the name of the file.
+//
+// A new format of named arrays is a file with two functions, one to detect it and one to list its
+// entries, and a row in the formats table.
 package arrayfile
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"io"
 
-	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile/hdf5"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -30,13 +29,6 @@ const (
 	Parquet Format = "Parquet"
 )
 
-var (
-	// ErrCutOff is wrapped by the error for a file that ends before its contents do.
-	ErrCutOff = errors.New("the file is cut off; copy or download it again")
-	// ErrTooLarge is wrapped by the error for contents that would pass the caller's limit.
-	ErrTooLarge = errors.New("over the limit for data in memory")
-)
-
 // File is the table of contents of a file. It is not safe for concurrent use.
 type File struct {
 	Format Format
@@ -46,73 +38,50 @@ type File struct {
 	Entries []Entry
 }
 
-// input is an open file, and the most bytes that one read from it may take in memory.
-type input struct {
-	*io.SectionReader
-	limit int64
-}
-
-// head returns the first n bytes, or as many as there are.
-func (in input) head(n int) []byte {
-	b := make([]byte, n)
-	n, _ = in.ReadAt(b, 0)
-	return b[:n]
+// formats is tried in order. MAT 7.3 precedes HDF5, because such a file is both.
+var formats = []struct {
+	name   Format
+	detect func(input) bool
+	list   func(input) ([]Entry, error)
+}{
+	{NPY, isNPY, listNPY},
+	{NPZ, isNPZ, listNPZ},
+	{Parquet, isParquet, listParquet},
+	{MAT5, isMAT5, listMAT5},
+	{MAT73, isMAT73, listMAT73},
+	{MAT4, isMAT4, listMAT4},
+	{HDF5, isHDF5, listHDF5},
 }
 
 // Detect tells the format from the content. A zip archive that is not an .npz is Unknown.
 func Detect(r io.ReaderAt, size int64) Format {
-	in := input{SectionReader: io.NewSectionReader(r, 0, size)}
-	head := in.head(matHeaderSize)
-	switch {
-	case bytes.HasPrefix(head, []byte(npyMagic)):
-		return NPY
-	case bytes.HasPrefix(head, []byte(zipMagic)) && isNPZ(in):
-		return NPZ
-	case bytes.HasPrefix(head, []byte(zipMagic)):
-		return Unknown // whatever its members hold
-	case isParquet(head):
-		return Parquet
-	case matVersion(head) != Unknown:
-		return matVersion(head)
-	case len(head) < matHeaderSize && bytes.HasPrefix(head, []byte("MATLAB 5.0 MAT-file")):
-		return MAT5
-	case isMAT4(in):
-		return MAT4
+	name, _ := detectFormat(input{SectionReader: io.NewSectionReader(r, 0, size)})
+	return name
+}
+
+func detectFormat(in input) (name Format, list func(input) ([]Entry, error)) {
+	isZip := in.hasPrefix(zipMagic) // its members must not pass for the file itself
+	for _, f := range formats {
+		if (!isZip || f.name == NPZ) && f.detect(in) {
+			return f.name, f.list
+		}
 	}
-	if _, found := hdf5.Locate(in, size); found {
-		return HDF5
-	}
-	return Unknown
+	return Unknown, nil
 }
 
 // Open lists the entries of a file, which must stay open while they are read. No read of an
 // entry returns, or unpacks at once, more than limit bytes.
 func Open(r io.ReaderAt, size, limit int64) (*File, error) {
 	in := input{io.NewSectionReader(r, 0, size), limit}
-	f := &File{Format: Detect(r, size)}
-	f.Table = f.Format == Parquet
-	var err error
-	switch f.Format {
-	case NPY:
-		f.Entries, err = listNPY(in)
-	case NPZ:
-		f.Entries, err = listNPZ(in)
-	case MAT4:
-		f.Entries, err = listMAT4(in)
-	case MAT5:
-		f.Entries, err = listMAT5(in)
-	case MAT73:
-		f.Entries, err = listMAT73(in)
-	case HDF5:
-		f.Entries, err = listHDF5(in)
-	case Parquet:
-		f.Entries, err = listParquet(in)
-	default:
+	name, list := detectFormat(in)
+	if name == Unknown {
 		return nil, usererr.Errorf("not a NumPy, MAT, HDF5 or Parquet file")
 	}
+	entries, err := list(in)
 	if err != nil {
-		return nil, usererr.Errorf("%s: %w", f.Format, explain(err))
+		return nil, usererr.Errorf("%s: %w", name, explain(err))
 	}
+	f := &File{Format: name, Table: name == Parquet, Entries: entries}
 	if !f.Table {
 		f.Entries = dropReplaced(f.Entries)
 	}
@@ -131,7 +100,8 @@ func dropReplaced(entries []Entry) []Entry {
 	}
 	kept := entries[:0]
 	for _, e := range entries {
-		if left[e.Name]--; left[e.Name] == 0 {
+		left[e.Name]--
+		if left[e.Name] == 0 {
 			kept = append(kept, e)
 		}
 	}
@@ -146,22 +116,4 @@ func (f *File) Entry(name string) (Entry, bool) {
 		}
 	}
 	return Entry{}, false
-}
-
-func damaged(format string, args ...any) error {
-	return fmt.Errorf("the file is damaged (%s); copy or save it again", fmt.Sprintf(format, args...))
-}
-
-// explain puts the errors of readers and decompressors in a user's terms.
-func explain(err error) error {
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return ErrCutOff
-	}
-	if feature, ok := err.(hdf5.Unsupported); ok {
-		return fmt.Errorf("it holds %s", reasonUnsupported(feature))
-	}
-	if isCorruptStream(err) {
-		return damaged("%v", err)
-	}
-	return err
 }

@@ -25,7 +25,7 @@ func fuzz(f *testing.F, pattern string) {
 	for _, name := range fixtureNames(f, pattern) {
 		f.Add(fixture(f, name))
 	}
-	f.Fuzz(survive)
+	f.Fuzz(checkAnyFile)
 }
 
 func fixtureNames(t testing.TB, pattern string) []string {
@@ -49,15 +49,15 @@ func allocated(f func()) uint64 {
 	return sample[0].Value.Uint64() - before
 }
 
-// survive reads all that b holds. Whatever fails must be a refusal, and must have taken memory in
+// checkAnyFile reads all that b holds. Whatever fails must be a user error, and must have taken memory in
 // proportion to the file, far below the limit.
-func survive(t *testing.T, b []byte) {
+func checkAnyFile(t *testing.T, b []byte) {
 	const limit, decompressors = 128 << 20, 24 << 20
 	try := func(read func() error) {
 		var err error
 		used := allocated(func() { err = read() })
 		if err != nil && !usererr.Is(err) {
-			t.Errorf("not a refusal: %v", err)
+			t.Errorf("not a user error: %v", err)
 		}
 		if err != nil && used > uint64(decompressors+256*len(b)) {
 			t.Errorf("%d bytes allocated for a file of %d, and then: %v", used, len(b), err)
@@ -98,7 +98,7 @@ func TestMutations(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			original, rng := fixture(t, name), rand.New(rand.NewPCG(1, 2))
 			for range rounds {
-				survive(t, mutate(rng, original))
+				checkAnyFile(t, mutate(rng, original))
 			}
 		})
 	}

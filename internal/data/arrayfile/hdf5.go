@@ -7,8 +7,13 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile/hdf5"
 )
 
-func reasonUnsupported(feature hdf5.Unsupported) string {
+func reasonUnsupported(feature hdf5.UnsupportedError) string {
 	return string(feature) + ", which is not read; save the values as a plain or gzip-compressed dataset of numbers"
+}
+
+func isHDF5(in input) bool {
+	_, found := hdf5.Locate(in, in.Size())
+	return found
 }
 
 func listHDF5(in input) ([]Entry, error) {
@@ -41,40 +46,43 @@ func datasetEntry(in input, f *hdf5.File, name string, o *hdf5.Object) Entry {
 	case hdf5.Reference:
 		e.Reason = reasonUnsupported("references to other objects")
 	case hdf5.FixedString, hdf5.VariableString:
-		e.Kind, e.texts = Text, func(out textSink) error { return scanStrings(in, f, d, out) }
+		e.Kind = Text
+		e.texts = func(put textSink) error { return scanStrings(in, f, d, put) }
 	default:
 		if len(e.Shape) == 0 {
 			return unusable(name, nil, reasonScalar)
 		}
-		e.Kind, e.numbers = Numeric, func(out numberSink) error { return scanNumbers(in, d, d.Scan, out.put) }
+		e.Kind = Numeric
+		e.numbers = func(put numberSink) error { return scanNumbers(in, d, d.Scan, put) }
 	}
 	return e
 }
 
 // scanNumbers decodes the values that scan finds in d.
-func scanNumbers(in input, d *hdf5.Dataset, scan func(hdf5.Sink) error, put func(int, []float64)) error {
+func scanNumbers(in input, d *hdf5.Dataset, scan func(hdf5.Sink) error, put numberSink) error {
 	if d.Type.Class > hdf5.Float {
 		return damaged("no numbers where they belong")
 	}
-	if err := in.fits(d.BufferSize()); err != nil {
+	if err := in.checkSize(d.BufferSize()); err != nil {
 		return err
 	}
-	item := element{"iuf"[d.Type.Class], d.Type.Size, d.Type.BigEndian}
+	dt := dtype{"iuf"[d.Type.Class], d.Type.Size, d.Type.BigEndian}
 	values := make([]float64, min(product(d.Shape()...), blockLen))
 	return scan(func(at int, raw []byte) error {
 		for len(raw) > 0 {
-			run := values[:min(len(values), len(raw)/item.size)]
-			item.decode(run, raw)
+			run := values[:min(len(values), len(raw)/dt.size)]
+			dt.decode(run, raw)
 			put(at, run)
-			at, raw = at+len(run), raw[len(run)*item.size:]
+			at += len(run)
+			raw = raw[len(run)*dt.size:]
 		}
 		return nil
 	})
 }
 
-// scanEach hands over the bytes of one value at a time.
+// scanEach passes put the bytes of one value at a time.
 func scanEach(in input, d *hdf5.Dataset, put func(at int, value []byte) error) error {
-	if err := in.fits(max(d.BufferSize(), product(product(d.Shape()...), d.Type.Size))); err != nil {
+	if err := in.checkSize(max(d.BufferSize(), product(product(d.Shape()...), d.Type.Size))); err != nil {
 		return err
 	}
 	return d.Scan(func(at int, raw []byte) error {
@@ -88,15 +96,15 @@ func scanEach(in input, d *hdf5.Dataset, put func(at int, value []byte) error) e
 	})
 }
 
-func scanStrings(in input, f *hdf5.File, d *hdf5.Dataset, out textSink) error {
-	heaps := f.NewStrings()
+func scanStrings(in input, f *hdf5.File, d *hdf5.Dataset, put textSink) error {
+	resolver := f.NewResolver()
 	return scanEach(in, d, func(at int, value []byte) (err error) {
 		if d.Type.Class == hdf5.FixedString {
 			value, _, _ = bytes.Cut(value, []byte{0})
 			value = bytes.TrimRight(value, " ")
-		} else if value, err = heaps.Lookup(value); err != nil {
+		} else if value, err = resolver.String(value); err != nil {
 			return err
 		}
-		return out.put(at, bytesToText(value))
+		return put(at, bytesToText(value))
 	})
 }

@@ -2,6 +2,7 @@ package arrayfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"math"
 	"regexp"
@@ -19,12 +20,18 @@ const (
 	mat4Sparse
 )
 
+// mat4Dtypes is indexed by the precision digit of a variable's type.
+var mat4Dtypes = []dtype{
+	{class: 'f', size: 8}, {class: 'f', size: 4}, {class: 'i', size: 4},
+	{class: 'i', size: 2}, {class: 'u', size: 2}, {class: 'u', size: 1},
+}
+
 var matName = regexp.MustCompile(`^[\x20-\x7e]+\x00+$`)
 
 // mat4Variable is a matrix in a MAT 4 file, which is nothing but a sequence of them.
 type mat4Variable struct {
 	name       string
-	item       element
+	dt         dtype
 	form       int
 	rows, cols int
 	complex    bool
@@ -32,12 +39,11 @@ type mat4Variable struct {
 }
 
 func readMAT4Header(in input, at int64) (mat4Variable, error) {
-	r := io.NewSectionReader(in, at, in.Size()-at)
-	b, err := readBytes(r, mat4HeaderSize)
+	b, err := in.bytesAt(at, mat4HeaderSize)
 	if err != nil {
 		return mat4Variable{}, err
 	}
-	bigEndian := byteOrder(false).Uint32(b) >= 1000
+	bigEndian := binary.LittleEndian.Uint32(b) >= 1000
 	field := func(i int) int { return int(int32(byteOrder(bigEndian).Uint32(b[4*i:]))) }
 	// The decimal digits of the type are: byte order, 0, precision, form.
 	kind, imaginary, nameLen := field(0), field(3), field(4)
@@ -45,19 +51,21 @@ func readMAT4Header(in input, at int64) (mat4Variable, error) {
 		kind -= 1000
 	}
 	v := mat4Variable{form: kind % 10, rows: field(1), cols: field(2), complex: imaginary == 1}
-	if kind < 0 || kind/10 > 5 || v.form > mat4Sparse || v.rows < 0 || v.cols < 0 ||
+	if kind < 0 || kind/10 >= len(mat4Dtypes) || v.form > mat4Sparse || v.rows < 0 || v.cols < 0 ||
 		imaginary&^1 != 0 || nameLen < 2 || nameLen > maxMATName {
 		return v, damaged("no variable at byte %d", at)
 	}
-	v.item = element{"ffiiuu"[kind/10], []int{8, 4, 4, 2, 2, 1}[kind/10], bigEndian}
-	name, err := readBytes(r, nameLen)
+	v.dt = mat4Dtypes[kind/10]
+	v.dt.bigEndian = bigEndian
+	name, err := in.bytesAt(at+mat4HeaderSize, nameLen)
 	if err != nil {
 		return v, err
 	}
 	if !matName.Match(name) {
 		return v, damaged("no variable name at byte %d", at+mat4HeaderSize)
 	}
-	v.name, v.start = string(bytes.TrimRight(name, "\x00")), at+mat4HeaderSize+int64(nameLen)
+	v.name = string(bytes.TrimRight(name, "\x00"))
+	v.start = at + mat4HeaderSize + int64(nameLen)
 	return v, nil
 }
 
@@ -73,7 +81,7 @@ func listMAT4(in input) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		size := product(v.rows, v.cols, v.item.size)
+		size := product(v.rows, v.cols, v.dt.size)
 		if v.complex {
 			size = product(size, 2)
 		}
@@ -84,14 +92,15 @@ func listMAT4(in input) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		entries, at = append(entries, e), v.start+int64(size)
+		entries = append(entries, e)
+		at = v.start + int64(size)
 	}
 	return entries, nil
 }
 
 // stream decodes n values from position at on.
-func (v mat4Variable) stream(in input, at, n int, put func(int, []float64)) error {
-	return v.item.stream(io.NewSectionReader(in, v.start+int64(at*v.item.size), int64(n*v.item.size)), n, put)
+func (v mat4Variable) stream(in input, at, n int, put numberSink) error {
+	return v.dt.stream(io.NewSectionReader(in, v.start+int64(at*v.dt.size), int64(n*v.dt.size)), n, put)
 }
 
 func (v mat4Variable) entry(in input) (Entry, error) {
@@ -107,8 +116,8 @@ func (v mat4Variable) entry(in input) (Entry, error) {
 			return chars, err
 		}), nil
 	}
-	return Entry{Name: v.name, Shape: shape, Kind: Numeric, columnMajor: true, numbers: func(out numberSink) error {
-		return v.stream(in, 0, v.rows*v.cols, out.put)
+	return Entry{Name: v.name, Shape: shape, Kind: Numeric, columnMajor: true, numbers: func(put numberSink) error {
+		return v.stream(in, 0, v.rows*v.cols, put)
 	}}, nil
 }
 
@@ -135,7 +144,7 @@ func (v mat4Variable) sparseEntry(in input) (Entry, error) {
 	if !isWhole(rows, 0, math.MaxInt32) || !isWhole(cols, 0, math.MaxInt32) {
 		return Entry{}, damaged("sparse matrix %q has the size %g×%g", v.name, rows, cols)
 	}
-	numbers := func(out numberSink) error {
+	numbers := func(put numberSink) error {
 		for at := 0; at < v.rows-1; at += blockLen {
 			table, err := lines(at, min(blockLen, v.rows-1-at))
 			if err != nil {
@@ -146,7 +155,7 @@ func (v mat4Variable) sparseEntry(in input) (Entry, error) {
 				if !isWhole(i, 1, rows) || !isWhole(j, 1, cols) {
 					return errSparseIndex
 				}
-				out.put(int(j-1)*int(rows)+int(i-1), table[2][k:k+1])
+				put(int(j-1)*int(rows)+int(i-1), table[2][k:k+1])
 			}
 		}
 		return nil

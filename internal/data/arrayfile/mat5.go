@@ -14,18 +14,20 @@ const (
 	mat5TagSize   = 8
 )
 
-// matVersion reads the end of the header: the version, and "MI" in the file's byte order.
-func matVersion(head []byte) Format {
+// matVersion returns the end of the header: the version, and "MI" in the file's byte order.
+// It returns "" for a file that is too short.
+func matVersion(in input) string {
+	head := in.head(matHeaderSize)
 	if len(head) < matHeaderSize {
-		return Unknown
+		return ""
 	}
-	switch string(head[matHeaderSize-4 : matHeaderSize]) {
-	case "\x00\x01IM", "\x01\x00MI":
-		return MAT5
-	case "\x00\x02IM", "\x02\x00MI":
-		return MAT73
-	}
-	return Unknown
+	return string(head[matHeaderSize-4:])
+}
+
+func isMAT5(in input) bool {
+	version := matVersion(in)
+	isCutOff := version == "" && in.hasPrefix("MATLAB 5.0 MAT-file")
+	return version == "\x00\x01IM" || version == "\x01\x00MI" || isCutOff
 }
 
 // mat5Variable is one element at the top of a MAT 5 file.
@@ -45,16 +47,18 @@ func listMAT5(in input) ([]Entry, error) {
 	order := byteOrder(bigEndian)
 	var entries []Entry
 	for at := int64(matHeaderSize); at < in.Size(); {
-		tag, err := readBytes(io.NewSectionReader(in, at, mat5TagSize), mat5TagSize)
+		tag, err := in.bytesAt(at, mat5TagSize)
 		if err != nil {
 			return nil, err
 		}
 		kind := order.Uint32(tag)
-		v := mat5Variable{in, bigEndian, kind == miCompressed, at + mat5TagSize, int64(order.Uint32(tag[4:]))}
+		v := mat5Variable{in: in, bigEndian: bigEndian, compressed: kind == miCompressed}
+		v.start, v.size = at+mat5TagSize, int64(order.Uint32(tag[4:]))
 		if kind != miMatrix && kind != miCompressed {
 			return nil, damaged("no variable at byte %d", at)
 		}
-		if at = v.start + v.size; at > in.Size() {
+		at = v.start + v.size
+		if at > in.Size() {
 			return nil, ErrCutOff
 		}
 		e, err := v.entry()
@@ -93,7 +97,7 @@ func (v mat5Variable) open() (h mat5Header, s *mat5Stream, r io.Reader, err erro
 	return h, s, r, err
 }
 
-// read lets use read the elements after the header, and then verifies the checksum.
+// read calls use on the elements after the header, and then verifies the checksum.
 func (v mat5Variable) read(use func(*mat5Stream) error) error {
 	_, s, r, err := v.open()
 	if err != nil {
@@ -105,7 +109,7 @@ func (v mat5Variable) read(use func(*mat5Stream) error) error {
 	if _, err := io.Copy(io.Discard, s); err != nil {
 		return err
 	}
-	return finish(r)
+	return verifyEnd(r)
 }
 
 func (v mat5Variable) entry() (Entry, error) {
@@ -121,25 +125,31 @@ func (v mat5Variable) entry() (Entry, error) {
 		e.Reason = reasonStruct
 	case h.class == mxChar:
 		e = charEntry(v.in, h.name, h.shape, func() (chars []rune, err error) {
-			err = v.read(func(s *mat5Stream) error { chars, err = s.nextChars(); return err })
+			err = v.read(func(s *mat5Stream) error {
+				chars, err = s.nextChars()
+				return err
+			})
 			return chars, err
 		})
 	case h.class == mxCell && !s.startsWithStrings(e.Len()):
 		e.Reason = reasonCell
 	case h.class == mxCell:
-		e.Kind, e.texts = Text, func(out textSink) error {
-			return v.read(func(s *mat5Stream) error { return s.readCells(product(h.shape...), out.put) })
+		e.Kind = Text
+		e.texts = func(put textSink) error {
+			return v.read(func(s *mat5Stream) error { return s.readCells(product(h.shape...), put) })
 		}
 	case h.class == mxSparse && len(h.shape) == 2:
-		e.Kind, e.numbers = Numeric, func(out numberSink) error {
-			return v.read(func(s *mat5Stream) error { return s.readSparse(h, out.put) })
+		e.Kind = Numeric
+		e.numbers = func(put numberSink) error {
+			return v.read(func(s *mat5Stream) error { return s.readSparse(h, put) })
 		}
 	case h.class >= mxDouble && h.class <= mxUint64:
-		if err := s.expectValues(e.Len()); err != nil {
+		if _, err := s.expectValues(e.Len()); err != nil {
 			return e, fmt.Errorf("%q: %w", h.name, explain(err))
 		}
-		e.Kind, e.numbers = Numeric, func(out numberSink) error {
-			return v.read(func(s *mat5Stream) error { return s.readDense(h, out.put) })
+		e.Kind = Numeric
+		e.numbers = func(put numberSink) error {
+			return v.read(func(s *mat5Stream) error { return s.readDense(product(h.shape...), put) })
 		}
 	default:
 		e.Reason = reasonObject
@@ -149,27 +159,24 @@ func (v mat5Variable) entry() (Entry, error) {
 
 // expectValues moves to the next element, which must hold n numbers. MATLAB stores them in the
 // smallest type that loses nothing, whatever their class.
-func (s *mat5Stream) expectValues(n int) error {
-	if err := s.next(); err != nil {
-		return err
-	}
-	_, stored, err := s.numbers()
+func (s *mat5Stream) expectValues(n int) (dtype, error) {
+	dt, stored, err := s.nextNumbers()
 	if err == nil && stored != n {
-		return damaged("%d values where %d belong", stored, n)
+		return dt, damaged("%d values where %d belong", stored, n)
 	}
-	return err
+	return dt, err
 }
 
-func (s *mat5Stream) readDense(h mat5Header, put func(int, []float64)) error {
-	if err := s.expectValues(product(h.shape...)); err != nil {
+func (s *mat5Stream) readDense(n int, put numberSink) error {
+	dt, err := s.expectValues(n)
+	if err != nil {
 		return err
 	}
-	item, n, _ := s.numbers() // expectValues has seen it succeed
-	return item.stream(s, n, put)
+	return dt.stream(s, n, put)
 }
 
-func (s *mat5Stream) readSparse(h mat5Header, put func(int, []float64)) (err error) {
-	m := sparse{rows: h.shape[0], cols: h.shape[1]}
+func (s *mat5Stream) readSparse(h mat5Header, put numberSink) (err error) {
+	m := cscIndex{rows: h.shape[0], cols: h.shape[1]}
 	if m.rowOf, err = s.nextIndices(math.MaxInt); err != nil {
 		return err
 	}
@@ -183,10 +190,10 @@ func (s *mat5Stream) readSparse(h mat5Header, put func(int, []float64)) (err err
 	if err := s.next(); err != nil {
 		return err
 	}
-	item, stored, err := s.numbers()
+	dt, stored, err := s.numbers()
 	if h.logical && (s.size == n || s.size == len(m.rowOf)) {
 		// MATLAB writes a byte for each truth value and tags them as doubles.
-		item, stored, err = element{class: 'b', size: 1}, s.size, nil
+		dt, stored, err = dtype{class: 'b', size: 1}, s.size, nil
 	}
 	if err != nil {
 		return err
@@ -194,7 +201,7 @@ func (s *mat5Stream) readSparse(h mat5Header, put func(int, []float64)) (err err
 	if stored < n || stored > len(m.rowOf)+1 {
 		return damaged("%d values where %d belong", stored, n)
 	}
-	return item.stream(s, n, m.spread(put))
+	return dt.stream(s, n, m.denseSink(put))
 }
 
 // startsWithStrings judges a cell array by its first few cells, so that listing stays cheap.
@@ -204,7 +211,7 @@ func (s *mat5Stream) startsWithStrings(n int) bool {
 	return n > 0 && s.readCells(min(n, sample), func(int, string) error { return nil }) == nil
 }
 
-func (s *mat5Stream) readCells(n int, put func(int, string) error) error {
+func (s *mat5Stream) readCells(n int, put textSink) error {
 	for at := range n {
 		if err := s.next(); err != nil {
 			return err

@@ -13,8 +13,8 @@ const (
 	miUTF8       = 16
 )
 
-// mat5Elements gives the form of each numeric type, and of UTF-16 and UTF-32.
-var mat5Elements = map[uint32]element{
+// mat5Dtypes gives the dtype of each numeric type, and of UTF-16 and UTF-32.
+var mat5Dtypes = map[uint32]dtype{
 	1: {class: 'i', size: 1}, 2: {class: 'u', size: 1}, 3: {class: 'i', size: 2}, 4: {class: 'u', size: 2},
 	5: {class: 'i', size: 4}, 6: {class: 'u', size: 4}, 7: {class: 'f', size: 4}, 9: {class: 'f', size: 8},
 	12: {class: 'i', size: 8}, 13: {class: 'u', size: 8}, 17: {class: 'u', size: 2}, 18: {class: 'u', size: 4},
@@ -65,32 +65,37 @@ func (s *mat5Stream) inner() *mat5Stream {
 	return &mat5Stream{source: &s.LimitedReader, in: s.in, bigEndian: s.bigEndian}
 }
 
-// numbers returns the form and the count of the current element's values.
-func (s *mat5Stream) numbers() (element, int, error) {
-	item, ok := mat5Elements[s.kind]
-	if !ok || s.size%item.size != 0 {
-		return item, 0, damaged("%d bytes of type %d where numbers belong", s.size, s.kind)
+// numbers returns the dtype and the count of the current element's values.
+func (s *mat5Stream) numbers() (dtype, int, error) {
+	dt, ok := mat5Dtypes[s.kind]
+	if !ok || s.size%dt.size != 0 {
+		return dt, 0, damaged("%d bytes of type %d where numbers belong", s.size, s.kind)
 	}
-	item.bigEndian = s.bigEndian
-	return item, s.size / item.size, nil
+	dt.bigEndian = s.bigEndian
+	return dt, s.size / dt.size, nil
+}
+
+// nextNumbers is next followed by numbers.
+func (s *mat5Stream) nextNumbers() (dtype, int, error) {
+	if err := s.next(); err != nil {
+		return dtype{}, 0, err
+	}
+	return s.numbers()
 }
 
 // nextIndices reads an element of at most limit indices.
 func (s *mat5Stream) nextIndices(limit int) (indices []int32, err error) {
-	if err := s.next(); err != nil {
-		return nil, err
-	}
-	item, n, err := s.numbers()
+	dt, n, err := s.nextNumbers()
 	if err != nil {
 		return nil, err
 	}
 	if n > limit {
 		return nil, damaged("%d indices where at most %d belong", n, limit)
 	}
-	if err := s.in.fits(4 * n); err != nil {
+	if err := s.in.checkSize(4 * n); err != nil {
 		return nil, err
 	}
-	err = item.stream(s, n, appendIndices(&indices))
+	err = dt.stream(s, n, appendIndices(&indices))
 	return indices, err
 }
 
@@ -99,18 +104,18 @@ func (s *mat5Stream) nextChars() (chars []rune, err error) {
 	if err := s.next(); err != nil {
 		return nil, err
 	}
-	if err := s.in.fits(4 * s.size); err != nil {
+	if err := s.in.checkSize(4 * s.size); err != nil {
 		return nil, err
 	}
 	if s.kind == miUTF8 {
 		b, err := readBytes(s, s.size)
 		return []rune(bytesToText(b)), err
 	}
-	item, n, err := s.numbers()
+	dt, n, err := s.numbers()
 	if err != nil {
 		return nil, err
 	}
-	err = item.stream(s, n, appendChars(&chars))
+	err = dt.stream(s, n, appendChars(&chars))
 	return chars, err
 }
 
@@ -141,7 +146,9 @@ func (s *mat5Stream) header() (h mat5Header, err error) {
 	if len(flags) == 0 || flags[0] < 0 {
 		return h, damaged("a variable without a class")
 	}
-	h.class, h.complex, h.logical = flags[0]&0xff, flags[0]&0x800 != 0, flags[0]&0x200 != 0
+	h.class = flags[0] & 0xff
+	h.complex = flags[0]&0x800 != 0
+	h.logical = flags[0]&0x200 != 0
 	if h.class != mxOpaque {
 		if h.shape, err = s.nextShape(); err != nil {
 			return h, err

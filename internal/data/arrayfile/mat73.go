@@ -21,6 +21,11 @@ type mat73 struct {
 
 var matNumericClasses = strings.Fields("double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64")
 
+func isMAT73(in input) bool {
+	version := matVersion(in)
+	return version == "\x00\x02IM" || version == "\x02\x00MI"
+}
+
 func listMAT73(in input) ([]Entry, error) {
 	file, err := hdf5.Open(in, in.Size())
 	if err != nil {
@@ -52,7 +57,7 @@ func matClass(o *hdf5.Object) string {
 	return string(bytes.TrimRight(class, "\x00"))
 }
 
-// isEmptyMatrix knows an empty matrix, whose dataset holds its sizes in place of values.
+// isEmptyMatrix reports whether o is an empty matrix, whose dataset holds its sizes in place of values.
 func isEmptyMatrix(o *hdf5.Object) bool {
 	flag, _ := o.Attribute("MATLAB_empty")
 	return len(bytes.Trim(flag, "\x00")) > 0
@@ -74,7 +79,7 @@ func (m mat73) entry(name string) Entry {
 	case o.Dataset == nil:
 		return unusable(name, nil, reasonObject)
 	case class == "char":
-		return charEntry(m.in, name, e.Shape, func() ([]rune, error) { return m.gather(o.Dataset, o.Dataset.Scan) })
+		return charEntry(m.in, name, e.Shape, func() ([]rune, error) { return m.readIndices(o.Dataset, o.Dataset.Scan) })
 	case class == "cell":
 		return m.cellEntry(name, e.Shape, o.Dataset)
 	case class != "" && !slices.Contains(matNumericClasses, class):
@@ -83,53 +88,54 @@ func (m mat73) entry(name string) Entry {
 	return e
 }
 
-// gather reads a dataset of characters or indices, in which -1 stands for any other value.
-func (m mat73) gather(d *hdf5.Dataset, scan func(hdf5.Sink) error) ([]int32, error) {
+// readIndices reads a dataset of characters or indices, in which -1 stands for any other value.
+func (m mat73) readIndices(d *hdf5.Dataset, scan func(hdf5.Sink) error) ([]int32, error) {
 	n := product(d.Shape()...)
-	if err := m.in.fits(product(n, 4)); err != nil {
+	if err := m.in.checkSize(product(n, 4)); err != nil {
 		return nil, err
 	}
-	if !m.in.trusts(4 * n) {
+	if !m.in.isPlausible(4 * n) {
 		if err := scanNumbers(m.in, d, scan, func(int, []float64) {}); err != nil {
 			return nil, err
 		}
 	}
 	values := make([]int32, n)
 	return values, scanNumbers(m.in, d, scan, func(at int, run []float64) {
-		window := values[at:at]
+		window := values[at:at] // appending to it fills values in place
 		appendIndices(&window)(at, run)
 	})
 }
 
-// errEnough ends a scan early.
-var errEnough = errors.New("enough")
+// errStopScan ends a scan early.
+var errStopScan = errors.New("scan stopped")
 
 func (m mat73) cellEntry(name string, shape []int, d *hdf5.Dataset) Entry {
 	if d.Type.Class != hdf5.Reference {
 		return unusable(name, shape, reasonCell)
 	}
-	texts := func(out textSink) error {
-		follower, known := m.file.NewFollower(), map[string]string{}
+	texts := func(put textSink) error {
+		resolver := m.file.NewResolver()
+		known := map[string]string{}
 		return scanEach(m.in, d, func(at int, reference []byte) (err error) {
 			text, ok := known[string(reference)]
 			if !ok {
-				if text, err = m.cell(follower, at, reference); err != nil {
+				if text, err = m.cell(resolver, at, reference); err != nil {
 					return err
 				}
 				known[string(reference)] = text
 			}
-			return out.put(at, text)
+			return put(at, text)
 		})
 	}
 	// The first string decides, so that listing stays cheap.
-	if texts(textSink{put: func(int, string) error { return errEnough }}) != errEnough {
+	if texts(func(int, string) error { return errStopScan }) != errStopScan {
 		return unusable(name, shape, reasonCell)
 	}
 	return Entry{Name: name, Shape: shape, Kind: Text, columnMajor: true, texts: texts}
 }
 
-func (m mat73) cell(follower hdf5.Follower, at int, reference []byte) (string, error) {
-	o, err := follower.Follow(reference)
+func (m mat73) cell(resolver *hdf5.Resolver, at int, reference []byte) (string, error) {
+	o, err := resolver.Object(reference)
 	if err != nil || isEmptyMatrix(o) {
 		return "", err
 	}
@@ -137,7 +143,7 @@ func (m mat73) cell(follower hdf5.Follower, at int, reference []byte) (string, e
 	if d == nil || matClass(o) != "char" || len(d.Shape()) != 2 || d.Shape()[1] != 1 {
 		return "", errCellNotString(at)
 	}
-	chars, err := m.gather(d, func(put hdf5.Sink) error { return follower.Scan(d, put) })
+	chars, err := m.readIndices(d, func(put hdf5.Sink) error { return resolver.Scan(d, put) })
 	return charRow(chars, 0, 1), err
 }
 
@@ -147,7 +153,8 @@ func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
 	var parts [3]*hdf5.Dataset
 	for i, part := range []string{"/jc", "/ir", "/data"} {
 		if o := m.objects[name+part]; o != nil {
-			if parts[i] = o.Dataset; o.Unsupported != "" {
+			parts[i] = o.Dataset
+			if o.Unsupported != "" {
 				return unusable(name, nil, reasonUnsupported(o.Unsupported))
 			}
 		}
@@ -161,13 +168,13 @@ func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
 	if data != nil && data.Type.Class == hdf5.Complex {
 		return unusable(name, shape, reasonComplex)
 	}
-	return Entry{Name: name, Shape: shape, Kind: Numeric, columnMajor: true, numbers: func(out numberSink) (err error) {
-		s := sparse{rows: shape[0], cols: shape[1]}
-		if s.starts, err = m.gather(starts, starts.Scan); err != nil {
+	return Entry{Name: name, Shape: shape, Kind: Numeric, columnMajor: true, numbers: func(put numberSink) (err error) {
+		s := cscIndex{rows: shape[0], cols: shape[1]}
+		if s.starts, err = m.readIndices(starts, starts.Scan); err != nil {
 			return err
 		}
 		if rowOf != nil {
-			if s.rowOf, err = m.gather(rowOf, rowOf.Scan); err != nil {
+			if s.rowOf, err = m.readIndices(rowOf, rowOf.Scan); err != nil {
 				return err
 			}
 		}
@@ -177,6 +184,6 @@ func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
 		if product(data.Shape()...) != len(s.rowOf) {
 			return errSparseIndex
 		}
-		return scanNumbers(m.in, data, data.Scan, s.spread(out.put))
+		return scanNumbers(m.in, data, data.Scan, s.denseSink(put))
 	}}
 }

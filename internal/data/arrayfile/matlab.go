@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 )
 
-// What the versions of MAT share: sparse matrices, char matrices and the reasons for refusal.
+// What the versions of MAT share: sparse matrices, char matrices and the reasons why a variable is unusable.
 
 const (
 	reasonCell   = "a cell array of something other than strings; save cell2mat of it"
@@ -23,15 +23,15 @@ func errCellNotString(at int) error {
 
 func isWhole(v, low, high float64) bool { return v >= low && v <= high && v == math.Trunc(v) }
 
-// sparse places the values of a matrix in compressed sparse column form, as they arrive.
-type sparse struct {
+// cscIndex holds the indices of a matrix in compressed sparse column form.
+type cscIndex struct {
 	rows, cols int
 	rowOf      []int32 // for each value
 	starts     []int32 // for each column, its first value; then the number of values
 }
 
 // appendIndices returns a sink that collects indices, with -1 for whatever is not one.
-func appendIndices(indices *[]int32) func(int, []float64) {
+func appendIndices(indices *[]int32) numberSink {
 	return func(_ int, run []float64) {
 		for _, v := range run {
 			if !isWhole(v, 0, math.MaxInt32) {
@@ -43,7 +43,7 @@ func appendIndices(indices *[]int32) func(int, []float64) {
 }
 
 // count checks the indices and returns the number of values.
-func (s sparse) count() (int, error) {
+func (s cscIndex) count() (int, error) {
 	if len(s.starts) != s.cols+1 || s.starts[0] != 0 {
 		return 0, errSparseIndex
 	}
@@ -61,8 +61,9 @@ func (s sparse) count() (int, error) {
 	return int(s.starts[s.cols]), nil
 }
 
-// spread returns a sink for the values, once count has accepted the indices.
-func (s sparse) spread(put func(int, []float64)) func(int, []float64) {
+// denseSink returns a sink that passes each stored value on to put, at its position in the dense
+// matrix. The indices must have passed count.
+func (s cscIndex) denseSink(put numberSink) numberSink {
 	j := 0
 	return func(at int, run []float64) {
 		for k := at; k < min(at+len(run), int(s.starts[s.cols])); k++ {
@@ -77,7 +78,7 @@ func (s sparse) spread(put func(int, []float64)) func(int, []float64) {
 	}
 }
 
-func appendChars(chars *[]rune) func(int, []float64) {
+func appendChars(chars *[]rune) numberSink {
 	return func(_ int, run []float64) {
 		for _, v := range run {
 			*chars = append(*chars, rune(v))
@@ -91,8 +92,8 @@ func charEntry(in input, name string, shape []int, read func() ([]rune, error)) 
 		return unusable(name, shape, "characters that are not rows of text; save cellstr of them")
 	}
 	rows := shape[0]
-	return Entry{Name: name, Shape: []int{rows}, Kind: Text, texts: func(out textSink) error {
-		if err := in.fits(product(rows, shape[1], 4)); err != nil {
+	return Entry{Name: name, Shape: []int{rows}, Kind: Text, texts: func(put textSink) error {
+		if err := in.checkSize(product(rows, shape[1], 4)); err != nil {
 			return err
 		}
 		chars, err := read()
@@ -100,10 +101,10 @@ func charEntry(in input, name string, shape []int, read func() ([]rune, error)) 
 			return err
 		}
 		if rows > 1 && len(chars) != rows*shape[1] {
-			return damaged("%d characters in a matrix of %s", len(chars), formatShape(shape))
+			return damaged("%d characters in a matrix of %s", len(chars), FormatShape(shape))
 		}
 		for i := range rows {
-			if err := out.put(i, charRow(chars, i, rows)); err != nil {
+			if err := put(i, charRow(chars, i, rows)); err != nil {
 				return err
 			}
 		}

@@ -24,8 +24,8 @@ var (
 )
 
 type npyHeader struct {
-	length  int     // of everything before the values
-	item    element // of class 'V' for records; the size of a 'U' is in bytes too
+	length  int   // of everything before the values
+	dt      dtype // of class 'V' for records; the size of a 'U' is in bytes too
 	fortran bool
 	shape   []int
 }
@@ -64,22 +64,24 @@ func readNPYHeader(r io.Reader) (npyHeader, error) {
 }
 
 func parseNPYHeader(text string) (h npyHeader, err error) {
-	descr, fortran, shape := npyDescr.FindStringSubmatch(text), npyFortran.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
+	descr := npyDescr.FindStringSubmatch(text)
+	fortran := npyFortran.FindStringSubmatch(text)
+	shape := npyShape.FindStringSubmatch(text)
 	if descr == nil || fortran == nil || shape == nil {
 		return h, damaged("the header lacks its descr, fortran_order or shape")
 	}
 	h.fortran = fortran[1] == "True"
-	h.item = element{class: 'V', bigEndian: descr[1] == ">"}
+	h.dt = dtype{class: 'V', bigEndian: descr[1] == ">"}
 	if descr[2] != "" {
-		h.item.class = descr[2][0]
+		h.dt.class = descr[2][0]
 	}
 	if descr[3] != "" {
-		if h.item.size, err = strconv.Atoi(descr[3]); err != nil {
+		if h.dt.size, err = strconv.Atoi(descr[3]); err != nil {
 			return h, damaged("items of size %.30s", descr[3])
 		}
 	}
-	if h.item.class == 'U' {
-		h.item.size = product(h.item.size, 4)
+	if h.dt.class == 'U' {
+		h.dt.size = product(h.dt.size, 4)
 	}
 	for field := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
 		n, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // Python 2 wrote 2L
@@ -91,9 +93,9 @@ func parseNPYHeader(text string) (h npyHeader, err error) {
 	return h, nil
 }
 
-// obstacle returns why the array is unusable, or nothing.
-func (h npyHeader) obstacle() string {
-	switch h.item.class {
+// unusableReason returns "" for an array that can be read.
+func (h npyHeader) unusableReason() string {
+	switch h.dt.class {
 	case 'O':
 		return "pickled Python objects, which are never loaded; save it with astype(float) or astype(str)"
 	case 'c':
@@ -103,21 +105,23 @@ func (h npyHeader) obstacle() string {
 	case 'M', 'm':
 		return "dates or durations; save it with astype(float)"
 	case 'S', 'U':
-		if h.item.size == 0 {
+		if h.dt.size == 0 {
 			return "strings of no length"
 		}
 		return ""
 	}
 	switch {
-	case h.item.class == 'f' && h.item.size > 8:
+	case h.dt.class == 'f' && h.dt.size > 8:
 		return "long doubles, whose layout depends on the machine that saved them; save it with astype(float)"
-	case !h.item.valid():
-		return fmt.Sprintf("values of the unknown type %c%d; save it with astype(float)", h.item.class, h.item.size)
+	case !h.dt.valid():
+		return fmt.Sprintf("values of the unknown type %c%d; save it with astype(float)", h.dt.class, h.dt.size)
 	case len(h.shape) == 0:
 		return reasonScalar
 	}
 	return ""
 }
+
+func isNPY(in input) bool { return in.hasPrefix(npyMagic) }
 
 func listNPY(in input) ([]Entry, error) {
 	e, err := npyEntry(in, "", in.Size(), func() (io.Reader, error) {
@@ -136,11 +140,13 @@ func npyEntry(in input, name string, size int64, open func() (io.Reader, error))
 	if err != nil {
 		return Entry{}, err
 	}
-	if reason := h.obstacle(); reason != "" {
+	if reason := h.unusableReason(); reason != "" {
 		return unusable(name, h.shape, reason), nil
 	}
 	n := product(h.shape...)
-	switch need, have := int64(product(n, h.item.size)), size-int64(h.length); {
+	need := int64(product(n, h.dt.size))
+	have := size - int64(h.length)
+	switch {
 	case need > have:
 		return Entry{}, ErrCutOff
 	case need < have:
@@ -157,40 +163,42 @@ func npyEntry(in input, name string, size int64, open func() (io.Reader, error))
 		if err := read(r); err != nil {
 			return err
 		}
-		return finish(r)
+		return verifyEnd(r)
 	}
 	e := Entry{Name: name, Shape: h.shape, columnMajor: h.fortran}
-	if h.item.valid() {
-		e.Kind, e.numbers = Numeric, func(out numberSink) error {
-			return withValues(func(r io.Reader) error { return h.item.stream(r, n, out.put) })
+	if h.dt.valid() {
+		e.Kind = Numeric
+		e.numbers = func(put numberSink) error {
+			return withValues(func(r io.Reader) error { return h.dt.stream(r, n, put) })
 		}
 		return e, nil
 	}
-	e.Kind, e.texts = Text, func(out textSink) error {
-		if err := in.fits(product(n, h.item.size)); err != nil {
+	e.Kind = Text
+	e.texts = func(put textSink) error {
+		if err := in.checkSize(product(n, h.dt.size)); err != nil {
 			return err
 		}
-		return withValues(func(r io.Reader) error { return readNPYStrings(bufio.NewReader(r), h.item, n, out) })
+		return withValues(func(r io.Reader) error { return readNPYStrings(bufio.NewReader(r), h.dt, n, put) })
 	}
 	return e, nil
 }
 
 // readNPYStrings reads n strings padded with zeros: bytes for class 'S', and UTF-32 for 'U'.
-func readNPYStrings(r io.Reader, item element, n int, out textSink) error {
-	order := byteOrder(item.bigEndian)
+func readNPYStrings(r io.Reader, dt dtype, n int, put textSink) error {
+	order := byteOrder(dt.bigEndian)
 	for at := range n {
-		raw, err := readBytes(r, item.size)
+		raw, err := readBytes(r, dt.size)
 		if err != nil {
 			return err
 		}
-		if item.class == 'U' {
+		if dt.class == 'U' {
 			var text bytes.Buffer
 			for i := 0; i < len(raw); i += 4 {
 				text.WriteRune(rune(order.Uint32(raw[i:])))
 			}
 			raw = text.Bytes()
 		}
-		if err := out.put(at, bytesToText(bytes.TrimRight(raw, "\x00"))); err != nil {
+		if err := put(at, bytesToText(bytes.TrimRight(raw, "\x00"))); err != nil {
 			return err
 		}
 	}

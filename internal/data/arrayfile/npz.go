@@ -18,7 +18,7 @@ const zipMagic = "PK\x03\x04"
 func isNPZ(in input) bool {
 	const nameLengthAt, nameAt = 26, 30
 	head := in.head(nameAt)
-	if len(head) < nameAt {
+	if len(head) < nameAt || !in.hasPrefix(zipMagic) {
 		return false
 	}
 	name := in.head(nameAt + int(binary.LittleEndian.Uint16(head[nameLengthAt:])))[nameAt:]

@@ -112,7 +112,7 @@ func checkRefused(t *testing.T, e Entry, want expectation) {
 		_, err = e.Strings()
 	}
 	if !usererr.Is(err) || !strings.Contains(err.Error(), want.Refused) || e.Name != "" && !strings.Contains(err.Error(), strconv.Quote(e.Name)) {
-		t.Errorf("%q: got %v, want a refusal by name with %q", e.Name, err, want.Refused)
+		t.Errorf("%q: got %v, want a user error that names it, with %q", e.Name, err, want.Refused)
 	}
 }
 

@@ -4,24 +4,19 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"io"
 	"math"
-	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// parquet-go decodes the metadata and the delta encodings. Pages are walked here, because its own
-// reader allocates whatever a page or a run claims, and doubles a buffer without end on bad LZ4.
+// parquet-go decodes the metadata and every encoding. Its file reader is not used, because it
+// allocates whatever a damaged file claims, never returns from bad LZ4, and stops at 65,535 columns.
 
 const (
 	parquetMagic          = "PAR1"
 	parquetEncryptedMagic = "PARE"
-	maxSchemaDepth        = 16
-	maxColumnName         = 1024
 )
 
 // parquetFooter is the part of format.FileMetaData that is needed. It takes far less memory.
@@ -47,21 +42,22 @@ type parquetChunk struct {
 
 // parquetColumn is a leaf of the schema.
 type parquetColumn struct {
-	name string
-	leaf format.SchemaElement
+	name  string
+	leaf  format.SchemaElement
+	dtype dtype
 	// A value's definition level counts the optional or repeated nodes above it that are present.
-	// At present it is there; below inList its list is null or empty.
-	present, inList uint32
-	lists           int // how many lists it lies in
-	chunks          []parquetChunk
-	rows, width     int
+	// Below maxDefinition the value is null; below listDefinition its list is null or empty.
+	maxDefinition, listDefinition uint8
 
-	in       input
-	unpacker *pageUnpacker
+	lists       int // how many lists it lies in
+	chunks      []parquetChunk
+	rows, width int
+	pages       *pageReader
 }
 
 // isParquet also asks for what follows the magic to be binary, for text can begin with "PAR1".
-func isParquet(head []byte) bool {
+func isParquet(in input) bool {
+	head := in.head(8)
 	if len(head) < 8 {
 		return false
 	}
@@ -72,7 +68,7 @@ func isParquet(head []byte) bool {
 
 func readParquetFooter(in input) (footer parquetFooter, err error) {
 	const tailSize = 8
-	tail, err := readBytes(io.NewSectionReader(in, max(in.Size()-tailSize, 0), tailSize), tailSize)
+	tail, err := in.bytesAt(max(in.Size()-tailSize, 0), tailSize)
 	switch {
 	case err != nil:
 		return footer, err
@@ -85,7 +81,7 @@ func readParquetFooter(in input) (footer parquetFooter, err error) {
 	if size > in.Size()-tailSize {
 		return footer, damaged("its footer is larger than itself")
 	}
-	b, err := readBytes(io.NewSectionReader(in, in.Size()-tailSize-size, size), int(size))
+	b, err := in.bytesAt(in.Size()-tailSize-size, int(size))
 	if err != nil {
 		return footer, err
 	}
@@ -95,16 +91,26 @@ func readParquetFooter(in input) (footer parquetFooter, err error) {
 	return footer, nil
 }
 
-func listParquet(in input) ([]Entry, error) {
+// recoverDamaged, when deferred, turns into an error the panic with which parquet-go meets some
+// damaged input.
+func recoverDamaged(err *error) {
+	if p := recover(); p != nil {
+		*err = damaged("%v", p)
+	}
+}
+
+func listParquet(in input) (_ []Entry, err error) {
+	defer recoverDamaged(&err)
 	footer, err := readParquetFooter(in)
 	if err != nil {
 		return nil, err
 	}
 	schema := parquetSchema{rest: footer.Schema}
-	if err := schema.descend(parquetColumn{in: in, unpacker: new(pageUnpacker)}, 0); err != nil {
+	if err := schema.addNode(parquetColumn{pages: &pageReader{in: in}}, 0); err != nil {
 		return nil, err
 	}
-	columns, rows := schema.columns, 0
+	columns := schema.columns
+	rows := 0
 	for _, group := range footer.RowGroups {
 		if len(group.Columns) != len(columns) || group.Rows < 0 || group.Rows > int64(math.MaxInt32-rows) {
 			return nil, damaged("a group of %d rows and %d columns", group.Rows, len(group.Columns))
@@ -146,49 +152,6 @@ func pandasIndexes(properties []format.KeyValue) map[string]bool {
 	return names
 }
 
-// parquetSchema turns the schema's nodes, which are listed depth first, into columns.
-type parquetSchema struct {
-	rest    []format.SchemaElement
-	columns []parquetColumn
-}
-
-// descend takes the next node. c describes the path down to its parent.
-func (s *parquetSchema) descend(c parquetColumn, depth int) error {
-	if len(s.rest) == 0 || depth > maxSchemaDepth || len(s.rest[0].Name) > maxColumnName {
-		return damaged("its schema is incomplete or too deep")
-	}
-	node, parent := s.rest[0], c.leaf
-	s.rest, c.leaf = s.rest[1:], node
-	if depth > 0 {
-		// The nodes that spell out a list ("x.list.element") add nothing to its name.
-		spellsList := parent.ConvertedType.Valid && parent.ConvertedType.V == deprecated.List ||
-			depth > 1 && parent.RepetitionType.V == format.Repeated && parent.NumChildren.V == 1
-		if depth == 1 {
-			c.name = node.Name
-		} else if !spellsList {
-			c.name += "." + node.Name
-		}
-		if node.RepetitionType.V != format.Required {
-			c.present++
-		}
-		if node.RepetitionType.V == format.Repeated {
-			c.lists, c.inList = c.lists+1, c.present
-		}
-		if len(c.name) > maxColumnName {
-			return damaged("a name of %d bytes", len(c.name))
-		}
-		if node.NumChildren.V == 0 && node.Type.Valid {
-			s.columns = append(s.columns, c)
-		}
-	}
-	for range node.NumChildren.V {
-		if err := s.descend(c, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (c parquetColumn) entry() Entry {
 	e := Entry{Name: c.name, Shape: []int{c.rows}}
 	c.width = 1
@@ -200,74 +163,34 @@ func (c parquetColumn) entry() Entry {
 		c.width = values / max(c.rows, 1) // reading finds the row at fault if the lists differ
 		e.Shape = append(e.Shape, c.width)
 	}
-	item, kind, reason := parquetType(c.leaf)
-	switch {
-	case c.lists > 1:
-		e.Reason = "lists of lists; flatten each row to one list"
-	case kind == Numeric:
-		e.Kind, e.numbers = Numeric, func(out numberSink) error {
-			put := func(at int, run []float64) error { out.put(at, run); return nil }
-			return newColumnScan(c, item.parquetNumbers, math.NaN(), out.allowNulls, put).run()
-		}
-	case kind == Text:
-		e.Kind, e.texts = Text, func(out textSink) error {
-			return newColumnScan(c, parquetStrings, "", out.allowNulls, func(at int, run []string) error {
-				for i, s := range run {
-					if err := out.put(at+i, s); err != nil {
-						return err
-					}
-				}
-				return nil
-			}).run()
-		}
-	default:
-		e.Reason = reason
+	c.dtype, e.Kind, e.Reason = parquetType(c.leaf)
+	if c.lists > 1 {
+		return unusable(e.Name, e.Shape, "lists of lists; flatten each row to one list")
 	}
+	e.column = &c
+	e.numbers, e.texts = c.scanners(false)
 	return e
 }
 
-var parquetElements = map[format.Type]element{
-	format.Boolean: {class: 'b', size: 1},
-	format.Int32:   {class: 'i', size: 4},
-	format.Int64:   {class: 'i', size: 8},
-	format.Float:   {class: 'f', size: 4},
-	format.Double:  {class: 'f', size: 8},
-}
-
-// parquetType reads a leaf's logical type, or the converted type that older writers give.
-func parquetType(leaf format.SchemaElement) (item element, kind Kind, reason string) {
-	converted := func(types ...deprecated.ConvertedType) bool {
-		return leaf.ConvertedType.Valid && slices.Contains(types, leaf.ConvertedType.V)
+// scanners returns the functions that read the column as numbers and as strings.
+func (c parquetColumn) scanners(allowNulls bool) (numbers func(numberSink) error, texts func(textSink) error) {
+	numbers = func(put numberSink) error {
+		scan := columnScan[float64]{parquetColumn: c, decode: c.dtype.decodeParquetPage, null: math.NaN(), allowNulls: allowNulls}
+		return scan.run(func(at int, run []float64) error {
+			put(at, run)
+			return nil
+		})
 	}
-	isText := converted(deprecated.UTF8, deprecated.Enum)
-	isUnsigned := converted(deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64)
-	isPlain := !leaf.ConvertedType.Valid || isUnsigned || converted(deprecated.Int8, deprecated.Int16, deprecated.Int32, deprecated.Int64)
-	switch logical := leaf.LogicalType.Value.(type) {
-	case nil, *format.NullType:
-	case *format.StringType, *format.EnumType:
-		isText = true
-	case *format.IntType:
-		isUnsigned = !logical.IsSigned
-	case *format.Float16Type:
-		if leaf.Type.V == format.FixedLenByteArray && leaf.TypeLength.V == 2 {
-			return element{class: 'f', size: 2}, Numeric, ""
-		}
-	default:
-		isPlain = false
+	texts = func(put textSink) error {
+		scan := columnScan[string]{parquetColumn: c, decode: decodeParquetStrings, allowNulls: allowNulls}
+		return scan.run(func(at int, run []string) error {
+			for i, s := range run {
+				if err := put(at+i, s); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	item, isNumber := parquetElements[leaf.Type.V]
-	switch {
-	case isText && leaf.Type.V == format.ByteArray:
-		return item, Text, ""
-	case isNumber && isPlain:
-		if isUnsigned && item.class == 'i' {
-			item.class = 'u'
-		}
-		return item, Numeric, ""
-	case converted(deprecated.Decimal):
-		return item, Unusable, "decimals; save it with astype(float)"
-	case isNumber || leaf.Type.V == format.Int96:
-		return item, Unusable, "dates or times; drop the column, or save it as numbers"
-	}
-	return item, Unusable, "raw bytes, such as encoded images; save numbers or strings"
+	return numbers, texts
 }

@@ -19,23 +19,24 @@ const (
 	maxZstdWindow = 8 << 20 // enough for every level up to 19
 )
 
-// pageUnpacker decompresses the pages of one file, and keeps its memory from one to the next.
-type pageUnpacker struct {
-	stored, unpacked []byte
-	gzip             gzip.Reader
-	brotli           brotli.Reader
-	zstd             *zstd.Decoder
+// decompressor decompresses Parquet pages, and keeps its memory from one to the next. Unlike the
+// codecs of parquet-go, it stops at the size that the page claims.
+type decompressor struct {
+	buf    []byte
+	gzip   gzip.Reader
+	brotli brotli.Reader
+	zstd   *zstd.Decoder
 }
 
-// unpack returns size bytes, which are valid until the next call.
-func (u *pageUnpacker) unpack(codec format.CompressionCodec, src []byte, size int) (out []byte, err error) {
+// decompress returns size bytes, which are valid until the next call.
+func (d *decompressor) decompress(codec format.CompressionCodec, src []byte, size int) (out []byte, err error) {
 	switch {
 	case codec == format.Uncompressed || len(src) == 0:
 		out = src
 	case codec == format.Snappy || codec == format.Lz4Raw:
-		out, err = u.unpackBlock(codec, src, size)
+		out, err = d.decompressBlock(codec, src, size)
 	case codec == format.Gzip || codec == format.Brotli || codec == format.Zstd:
-		out, err = u.unpackStream(codec, src, size)
+		out, err = d.decompressStream(codec, src, size)
 	default:
 		return nil, fmt.Errorf("%v compression is not read; save it with snappy or zstd", codec)
 	}
@@ -48,45 +49,45 @@ func (u *pageUnpacker) unpack(codec format.CompressionCodec, src []byte, size in
 	return out, nil
 }
 
-func (u *pageUnpacker) unpackBlock(codec format.CompressionCodec, src []byte, size int) ([]byte, error) {
+func (d *decompressor) decompressBlock(codec format.CompressionCodec, src []byte, size int) ([]byte, error) {
 	if size < 0 || size/maxBlockRatio > len(src) {
 		return nil, fmt.Errorf("%d bytes cannot hold %d", len(src), size)
 	}
-	u.unpacked = slices.Grow(u.unpacked[:0], size)[:size]
+	d.buf = slices.Grow(d.buf[:0], size)[:size]
 	if codec == format.Lz4Raw {
-		n, err := lz4.UncompressBlock(src, u.unpacked)
-		return u.unpacked[:max(n, 0)], err
+		n, err := lz4.UncompressBlock(src, d.buf)
+		return d.buf[:max(n, 0)], err
 	}
 	if n, err := snappy.DecodedLen(src); err != nil || n != size {
 		return nil, snappy.ErrCorrupt
 	}
-	return snappy.Decode(u.unpacked, src)
+	return snappy.Decode(d.buf, src)
 }
 
-func (u *pageUnpacker) unpackStream(codec format.CompressionCodec, src []byte, size int) (_ []byte, err error) {
+func (d *decompressor) decompressStream(codec format.CompressionCodec, src []byte, size int) (_ []byte, err error) {
 	var r interface {
 		io.Reader
 		Reset(io.Reader) error
 	}
 	switch codec {
 	case format.Gzip:
-		r = &u.gzip
+		r = &d.gzip
 	case format.Brotli:
-		r = &u.brotli
+		r = &d.brotli
 	default:
-		if u.zstd == nil { // at a concurrency of 1 it starts no goroutine, and needs no closing
-			u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxZstdWindow))
+		if d.zstd == nil { // at a concurrency of 1 it starts no goroutine, and needs no closing
+			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxZstdWindow))
 			if err != nil {
 				return nil, err
 			}
 		}
-		r = u.zstd
+		r = d.zstd
 	}
 	if err := r.Reset(bytes.NewReader(src)); err != nil {
 		return nil, err
 	}
-	out := bytes.NewBuffer(u.unpacked[:0])
+	out := bytes.NewBuffer(d.buf[:0])
 	_, err = out.ReadFrom(io.LimitReader(r, int64(size)+1))
-	u.unpacked = out.Bytes()
-	return u.unpacked, err
+	d.buf = out.Bytes()
+	return d.buf, err
 }

@@ -6,103 +6,173 @@ import (
 	"math"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/plain"
+	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile/hdf5"
 )
 
-var errShortPage = damaged("a page holds fewer values than it says")
+// The decoders of parquet-go allocate whatever count their input claims, so each call here
+// follows a check of that count.
 
-// pageValues fills dst with the next values of a page.
-type pageValues[T any] func(dst []T) error
+var errShortPage = damaged("a page does not hold as many values as it says")
 
-// pageDecoder starts on the bytes of at most n values.
+// pageValues fills dst with the values of a page, from position start on.
+type pageValues[T any] func(dst []T, start int)
+
+// pageDecoder decodes the n values of a page or of a dictionary.
 type pageDecoder[T any] func(encoding format.Encoding, data []byte, n int) (pageValues[T], error)
 
-// hybrid decodes Parquet's mix of repeated values and bit-packed groups of eight, in which levels
-// and dictionary indices are stored. A run is never expanded beyond what is asked for.
-type hybrid struct {
-	data  []byte
-	width int // in bits
-
-	left   int // values in the current run
-	repeat bool
-	bits   uint64 // the repeated value, or the bits that are read and not yet used
-	held   int    // how many such bits
+// decodeParquetPage is the pageDecoder for numbers of this type.
+func (t dtype) decodeParquetPage(encoding format.Encoding, data []byte, n int) (_ pageValues[float64], err error) {
+	switch {
+	case t.class == 'b' && encoding == format.Plain:
+		if n > 8*len(data) {
+			return nil, errShortPage
+		}
+		return func(dst []float64, start int) {
+			for i := range dst {
+				bit := start + i
+				dst[i] = float64(data[bit/8] >> (bit % 8) & 1)
+			}
+		}, nil
+	case t.class == 'b' && encoding == format.RLE:
+		if data, _, err = cutPrefixed(data); err == nil {
+			data, err = decodeLevels(nil, data, 1, n)
+		}
+	case encoding == format.ByteStreamSplit:
+		data, err = new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(nil, data, t.size)
+	case encoding == format.DeltaBinaryPacked && (t.class == 'i' || t.class == 'u'):
+		data, err = decodeDeltaIntegers(data, n, t.size)
+	case encoding != format.Plain:
+		return nil, errEncoding(encoding)
+	}
+	if err != nil || n*t.size > len(data) {
+		return nil, errShortPage
+	}
+	return func(dst []float64, start int) { t.decode(dst, data[start*t.size:]) }, nil
 }
 
-func (h *hybrid) startRun() error {
-	header, n := binary.Uvarint(h.data)
-	if n <= 0 || header > math.MaxUint32 || h.width > 32 {
-		return errShortPage
+// decodeParquetStrings is the pageDecoder for strings.
+func decodeParquetStrings(encoding format.Encoding, data []byte, n int) (_ pageValues[string], err error) {
+	var offsets []uint32
+	switch encoding {
+	case format.Plain:
+		data, offsets, err = new(plain.Encoding).DecodeByteArray(nil, data, nil)
+	case format.DeltaLengthByteArray:
+		if !deltaCountFits(data, n) {
+			return nil, errShortPage
+		}
+		data, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, data, nil)
+	default:
+		return nil, errEncoding(encoding)
 	}
-	*h = hybrid{data: h.data[n:], width: h.width, left: int(header >> 1), repeat: header&1 == 0}
-	if !h.repeat {
-		h.left *= 8
-	} else if !h.load(h.width) {
-		return errShortPage
+	if err != nil || len(offsets) <= n || !slices.IsSorted(offsets) || int(offsets[n]) > len(data) {
+		return nil, errShortPage
 	}
-	return nil
+	return func(dst []string, start int) {
+		for i := range dst {
+			dst[i] = bytesToText(data[offsets[start+i]:offsets[start+i+1]])
+		}
+	}, nil
 }
 
-// load reads bytes until n bits are held.
-func (h *hybrid) load(n int) bool {
-	for ; h.held < n; h.held += 8 {
-		if len(h.data) == 0 {
+func errEncoding(encoding format.Encoding) error {
+	return fmt.Errorf("the %v encoding is not read; save it with pyarrow's defaults", encoding)
+}
+
+// decodeDeltaIntegers returns integers of size bytes in the plain encoding.
+func decodeDeltaIntegers(data []byte, n, size int) (_ []byte, err error) {
+	if !deltaCountFits(data, n) {
+		return nil, errShortPage
+	}
+	var values any
+	if size == 4 {
+		values, err = new(delta.BinaryPackedEncoding).DecodeInt32(nil, data)
+	} else {
+		values, err = new(delta.BinaryPackedEncoding).DecodeInt64(nil, data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.LittleEndian, values)
+}
+
+// deltaCountFits reports whether delta-encoded data claims at most n values, and no more than its
+// bytes can hold.
+func deltaCountFits(data []byte, n int) bool {
+	const maxValuesPerByte = 1024 // a block takes two bytes or more, and writers stop at 2048 values
+	limit := min(n, maxValuesPerByte*len(data))
+	var count uint64
+	for range 3 { // the count is the third field of the header
+		var size int
+		if count, size = binary.Uvarint(data); size <= 0 {
 			return false
 		}
-		h.bits, h.data = h.bits|uint64(h.data[0])<<h.held, h.data[1:]
+		data = data[size:]
 	}
-	return true
+	return count <= uint64(limit)
 }
 
-func (h *hybrid) read(dst []uint32) error {
-	if h.width == 0 {
-		clear(dst)
-		return nil
+// decodeLevels decodes n run-length encoded numbers of width bits, reusing the memory of dst.
+// It returns none if width is 0, because they are then all 0 and not stored.
+func decodeLevels(dst, data []byte, width, n int) ([]byte, error) {
+	if width == 0 {
+		return dst[:0], nil
 	}
-	for len(dst) > 0 {
-		if h.left == 0 {
-			if err := h.startRun(); err != nil {
-				return err
-			}
-		}
-		run := dst[:min(h.left, len(dst))]
-		dst, h.left = dst[len(run):], h.left-len(run)
-		if h.repeat {
-			for i := range run {
-				run[i] = uint32(h.bits)
-			}
-			continue
-		}
-		for i := range run {
-			if !h.load(h.width) {
-				return errShortPage
-			}
-			run[i] = uint32(h.bits & (1<<h.width - 1))
-			h.bits, h.held = h.bits>>h.width, h.held-h.width
-		}
+	runs, err := cutRuns(data, width, n)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return (&rle.Encoding{BitWidth: width}).DecodeLevels(dst, runs)
 }
 
-// lookUp gives the values that h's numbers stand for.
-func lookUp[T any](h hybrid, dictionary []T) pageValues[T] {
-	var indices []uint32
-	return func(dst []T) error {
-		indices = slices.Grow(indices[:0], len(dst))[:len(dst)]
-		if err := h.read(indices); err != nil {
-			return err
-		}
-		for i, index := range indices {
-			if int(index) >= len(dictionary) {
-				return damaged("a value lies outside its dictionary")
-			}
-			dst[i] = dictionary[index]
-		}
-		return nil
+// decodeIndices is decodeLevels for n indices into a dictionary, whose width is the first byte.
+func decodeIndices(dst []int32, data []byte, n int) ([]int32, error) {
+	width := int(data[0])
+	if width == 0 {
+		return append(dst[:0], make([]int32, n)...), nil
 	}
+	runs, err := cutRuns(data[1:], width, n)
+	if err != nil {
+		return nil, err
+	}
+	if dst, err = (&rle.Encoding{BitWidth: width}).DecodeInt32(dst, runs); err != nil {
+		return nil, errShortPage
+	}
+	return dst[:n], nil
+}
+
+// cutRuns returns the runs that hold the first n values of data. A run is either one repeated
+// value, or bit-packed groups of eight.
+func cutRuns(data []byte, width, n int) ([]byte, error) {
+	const maxPadding = 1 << 16 // values beyond n with which a writer may fill up the last run
+	end := 0
+	for n > 0 {
+		header, headerSize := binary.Uvarint(data[end:])
+		if headerSize <= 0 || header > math.MaxUint32 {
+			return nil, errShortPage
+		}
+		end += headerSize
+		count := int(header >> 1)
+		size := (width + 7) / 8
+		needed := size
+		if bitPacked := header&1 == 1; bitPacked {
+			size = count * width
+			count *= 8
+			needed = (min(count, n)*width + 7) / 8
+		}
+		if count == 0 || count > n+maxPadding || needed > len(data)-end {
+			return nil, errShortPage
+		}
+		end += size
+		n -= count
+	}
+	if end > len(data) { // some writers leave out the bytes of the padding
+		return slices.Concat(data, make([]byte, end-len(data))), nil
+	}
+	return data[:end], nil
 }
 
 // cutPrefixed splits off as many bytes as the first four say.
@@ -112,112 +182,4 @@ func cutPrefixed(data []byte) (field, rest []byte, err error) {
 	}
 	end := 4 + int(binary.LittleEndian.Uint32(data))
 	return data[4:end], data[end:], nil
-}
-
-func errEncoding(encoding format.Encoding) error {
-	return fmt.Errorf("the %v encoding is not read; save it with pyarrow's defaults", encoding)
-}
-
-// parquetNumbers is the pageDecoder for numbers of this form.
-func (t element) parquetNumbers(encoding format.Encoding, data []byte, n int) (_ pageValues[float64], err error) {
-	switch {
-	case t.class == 'b' && encoding == format.Plain:
-		return lookUp(hybrid{data: data, width: 1, left: 8 * len(data)}, []float64{0, 1}), nil
-	case t.class == 'b' && encoding == format.RLE:
-		data, _, err = cutPrefixed(data)
-		return lookUp(hybrid{data: data, width: 1}, []float64{0, 1}), err
-	case encoding == format.ByteStreamSplit:
-		data = hdf5.Unshuffle(nil, data, t.size)
-	case encoding == format.DeltaBinaryPacked && (t.class == 'i' || t.class == 'u'):
-		data, err = decodeDeltaIntegers(data, n, t.size)
-	case encoding != format.Plain:
-		err = errEncoding(encoding)
-	}
-	return func(dst []float64) error {
-		if len(dst)*t.size > len(data) {
-			return errShortPage
-		}
-		t.decode(dst, data)
-		data = data[len(dst)*t.size:]
-		return nil
-	}, err
-}
-
-// parquetStrings is the pageDecoder for strings.
-func parquetStrings(encoding format.Encoding, data []byte, n int) (_ pageValues[string], err error) {
-	next := func() (b []byte, err error) {
-		b, data, err = cutPrefixed(data)
-		return b, err
-	}
-	switch encoding {
-	case format.Plain:
-	case format.DeltaLengthByteArray:
-		var offsets []uint32
-		err = guardDelta(data, n, func() (err error) {
-			data, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, data, nil)
-			return err
-		})
-		next = func() ([]byte, error) {
-			if len(offsets) < 2 || offsets[0] > offsets[1] || int(offsets[1]) > len(data) {
-				return nil, errShortPage
-			}
-			b := data[offsets[0]:offsets[1]]
-			offsets = offsets[1:]
-			return b, nil
-		}
-	default:
-		err = errEncoding(encoding)
-	}
-	return func(dst []string) error {
-		for i := range dst {
-			b, err := next()
-			if err != nil {
-				return err
-			}
-			dst[i] = bytesToText(b)
-		}
-		return nil
-	}, err
-}
-
-// decodeDeltaIntegers returns the values in the plain encoding.
-func decodeDeltaIntegers(data []byte, n, size int) (plain []byte, err error) {
-	err = guardDelta(data, n, func() error {
-		var encoding delta.BinaryPackedEncoding
-		if size == 4 {
-			values, err := encoding.DecodeInt32(nil, data)
-			plain, _ = binary.Append(nil, binary.LittleEndian, values)
-			return err
-		}
-		values, err := encoding.DecodeInt64(nil, data)
-		plain, _ = binary.Append(nil, binary.LittleEndian, values)
-		return err
-	})
-	return plain, err
-}
-
-// guardDelta runs decode if the count in the header of data, which it allocates, is at most n and
-// no more than the bytes can hold.
-func guardDelta(data []byte, n int, decode func() error) (err error) {
-	const maxValuesPerByte = 1024 // a block takes two bytes or more, and writers stop at 2048 values
-	var count uint64
-	for rest, field := data, 0; field < 3; field++ { // it follows the size and the parts of a block
-		var size int
-		if count, size = binary.Uvarint(rest); size <= 0 {
-			return errShortPage
-		}
-		rest = rest[size:]
-	}
-	if count > uint64(min(n, maxValuesPerByte*len(data))) {
-		return errShortPage
-	}
-	defer func() {
-		if p := recover(); p != nil {
-			err = damaged("%v", p)
-		}
-	}()
-	if err := decode(); err != nil {
-		return damaged("%v", err)
-	}
-	return nil
 }

@@ -7,12 +7,12 @@ import (
 
 // Kinds of chunk index. All but the first come with libver='latest'.
 const (
-	indexTree1           = iota
+	indexBTreeV1         = iota
 	indexSingle          // one chunk
 	indexImplicit        // unfiltered chunks, one after another
 	indexFixedArray      // no unlimited axis
 	indexExtensibleArray // one unlimited axis
-	indexTree2           // several
+	indexBTreeV2         // several
 )
 
 const checksumSize = 4
@@ -21,41 +21,41 @@ const checksumSize = 4
 func (d *Dataset) walkChunks(r *reader, visit func(chunk)) {
 	rank, plainSize := uint64(len(d.dims)), uint64(d.BufferSize())
 	switch d.index {
-	case indexTree1:
-		r.walkTree1(d.address, 8+8*(rank+1), func(key *cursor, address uint64) {
-			c := chunk{address: address, size: key.uint(4), skipped: key.uint(4)}
+	case indexBTreeV1:
+		r.walkBTreeV1(d.address, 8+8*(rank+1), func(key *cursor, address uint64) {
+			c := chunk{address: address, size: key.uint(4), filterMask: key.uint(4)}
 			for _, n := range d.chunkDims {
 				offset := key.uint(8)
 				if offset%n != 0 {
 					r.damaged("a chunk that starts inside another")
 				}
-				c.place = append(c.place, offset/n)
+				c.coords = append(c.coords, offset/n)
 			}
 			visit(c)
 		})
 	case indexSingle:
 		c := d.single
-		c.place, c.address = make([]uint64, rank), d.address
+		c.coords, c.address = make([]uint64, rank), d.address
 		if len(d.filters) == 0 {
 			c.size = plainSize
 		}
 		visit(c)
 	case indexImplicit:
 		grid := d.chunkGrid(d.maxDims)
-		n := volume(grid)
-		r.holds(d.address, times(n, plainSize))
+		n := product(grid)
+		r.checkBounds(d.address, saturatingMul(n, plainSize))
 		for i := uint64(0); i < n && r.err == nil; i++ {
-			visit(chunk{place: unravel(i, grid), address: d.address + i*plainSize, size: plainSize})
+			visit(chunk{coords: unravel(i, grid), address: d.address + i*plainSize, size: plainSize})
 		}
 	case indexFixedArray:
 		d.newChunkArray(r, visit).walkFixed()
 	case indexExtensibleArray:
 		d.newChunkArray(r, visit).walkExtensible()
-	case indexTree2:
-		r.walkTree2(d.address, func(record *cursor) {
-			c := d.chunkRecord(r.over(record.take(uint64(len(record.rest)) - 8*rank)))
+	case indexBTreeV2:
+		r.walkBTreeV2(d.address, func(record *cursor) {
+			c := d.chunkRecord(r.newCursor(record.take(uint64(len(record.rest)) - 8*rank)))
 			for range rank {
-				c.place = append(c.place, record.uint(8))
+				c.coords = append(c.coords, record.uint(8))
 			}
 			visit(c)
 		})
@@ -66,7 +66,7 @@ func (d *Dataset) walkChunks(r *reader, visit func(chunk)) {
 func (d *Dataset) chunkRecord(c *cursor) chunk {
 	record := chunk{address: c.address(), size: uint64(d.BufferSize())}
 	if len(c.rest) > 0 {
-		record.size, record.skipped = c.uint(uint64(len(c.rest))-4), c.uint(4)
+		record.size, record.filterMask = c.uint(uint64(len(c.rest))-4), c.uint(4)
 	}
 	return record
 }
@@ -94,11 +94,11 @@ func (a *chunkArray) records(address, first, n uint64) {
 	if a.recordSize < a.r.addressSize {
 		a.r.damaged("an index of empty records")
 	}
-	block := a.r.at(address, times(n, a.recordSize))
+	block := a.r.cursorAt(address, saturatingMul(n, a.recordSize))
 	for i := uint64(0); i < n && a.r.err == nil; i++ {
-		if c := a.chunkRecord(a.r.over(block.take(a.recordSize))); c.address != undefined {
-			place := unravel(first+i, a.grid)
-			c.place = slices.Insert(place[1:], a.front, place[0])
+		if c := a.chunkRecord(a.r.newCursor(block.take(a.recordSize))); c.address != undefined {
+			coords := unravel(first+i, a.grid)
+			c.coords = slices.Insert(coords[1:], a.front, coords[0])
 			a.visit(c)
 		}
 	}
@@ -108,7 +108,7 @@ func (a *chunkArray) records(address, first, n uint64) {
 func (a *chunkArray) pages(address, first, n uint64, bitmap []byte, firstBit uint64) {
 	for p := uint64(0); p < a.pageCount(n) && a.r.err == nil; p++ {
 		bit := firstBit + p
-		if a.r.over(bitmap).skip(bit/8).uint(1)&(0x80>>(bit%8)) != 0 {
+		if a.r.newCursor(bitmap).skip(bit/8).uint(1)&(0x80>>(bit%8)) != 0 {
 			a.records(address+p*(a.pageLen*a.recordSize+checksumSize), first+p*a.pageLen, min(a.pageLen, n-p*a.pageLen))
 		}
 	}
@@ -124,13 +124,13 @@ func (a *chunkArray) pageCount(n uint64) uint64 {
 
 // body checks a block's signature, and returns the address after its pointer to the header.
 func (a *chunkArray) body(address uint64, signature string) uint64 {
-	a.r.enter(address)
-	a.r.at(address, 4).expect(signature)
+	a.r.markVisited(address)
+	a.r.cursorAt(address, 4).expect(signature)
 	return address + 6 + a.r.addressSize
 }
 
 func (a *chunkArray) walkFixed() {
-	c := a.r.upTo(a.address, 24).expect("FAHD").skip(2)
+	c := a.r.cursorUpTo(a.address, 24).expect("FAHD").skip(2)
 	a.recordSize, a.pageLen = c.uint(1), 1<<min(c.uint(1), 32)
 	n, block := c.length(), c.address()
 	if block == undefined {
@@ -150,7 +150,7 @@ func (a *chunkArray) walkFixed() {
 // points to the data blocks of the first levels, and to a secondary block for each later level.
 func (a *chunkArray) walkExtensible() {
 	r := a.r
-	c := r.upTo(a.address, 68).expect("EAHD").skip(2)
+	c := r.cursorUpTo(a.address, 68).expect("EAHD").skip(2)
 	a.recordSize = c.uint(1)
 	indexBits, inline, minLen, minBlocks := c.uint(1), c.uint(1), c.uint(1), c.uint(1)
 	a.pageLen = 1 << min(c.uint(1), 32)
@@ -164,15 +164,15 @@ func (a *chunkArray) walkExtensible() {
 	}
 	body := a.body(indexBlock, "EAIB")
 	a.records(body, 0, inline)
-	pointers := r.upTo(body+inline*a.recordSize, (2*minBlocks+indexBits)*r.addressSize)
+	pointers := r.cursorUpTo(body+inline*a.recordSize, (2*minBlocks+indexBits)*r.addressSize)
 	offsetSize, directLevels := (indexBits+7)/8, uint64(2*(bits.Len64(minBlocks)-1))
 	for u, first := uint64(0), inline; first < end && u <= indexBits && r.err == nil; u++ {
 		blocks, n := uint64(1)<<(u/2), minLen<<((u+1)/2)
 		if u < directLevels {
-			a.dataBlocks(r.over(pointers.take(blocks*r.addressSize)), first, n, offsetSize, nil)
+			a.dataBlocks(r.newCursor(pointers.take(blocks*r.addressSize)), first, n, offsetSize, nil)
 		} else if secondary := pointers.address(); secondary != undefined {
 			bitmapSize := blocks * ((a.pageCount(n) + 7) / 8)
-			c := r.at(a.body(secondary, "EASB")+offsetSize, bitmapSize+blocks*r.addressSize)
+			c := r.cursorAt(a.body(secondary, "EASB")+offsetSize, bitmapSize+blocks*r.addressSize)
 			bitmap := c.take(bitmapSize)
 			a.dataBlocks(c, first, n, offsetSize, bitmap)
 		}

@@ -42,14 +42,16 @@ func (d *Dataset) Shape() []int {
 }
 
 // BufferSize is the size of the largest piece that [Dataset.Scan] unpacks at once.
-func (d *Dataset) BufferSize() int { return int(times(volume(d.chunkDims), uint64(d.Type.Size))) }
+func (d *Dataset) BufferSize() int {
+	return int(saturatingMul(product(d.chunkDims), uint64(d.Type.Size)))
+}
 
-func (d *Dataset) byteSize() uint64 { return times(volume(d.dims), uint64(d.Type.Size)) }
+func (d *Dataset) byteSize() uint64 { return saturatingMul(product(d.dims), uint64(d.Type.Size)) }
 
 func (r *reader) dataset(messages []message) *Dataset {
 	d := &Dataset{file: r.File}
 	for _, m := range messages {
-		c := r.over(m.data)
+		c := r.newCursor(m.data)
 		if m.shared && slices.Contains([]uint64{msgDataspace, msgDatatype, msgFillValue, msgFilters}, m.kind) {
 			c = c.sharedMessage(m.kind)
 		}
@@ -80,12 +82,12 @@ func (d *Dataset) check(r *reader) {
 		r.damaged("a fill value of the wrong size")
 	case d.byteSize() == 0:
 	case d.layout == compact:
-		r.over(d.data).take(d.byteSize())
+		r.newCursor(d.data).take(d.byteSize())
 	case d.address == undefined:
 		r.unsupported("a dataset that was created but never written")
 	case d.layout == contiguous:
-		r.holds(d.address, d.byteSize())
-	case len(d.dims) == 0 || len(d.chunkDims) != len(d.dims) || volume(d.chunkDims) == 0:
+		r.checkBounds(d.address, d.byteSize())
+	case len(d.dims) == 0 || len(d.chunkDims) != len(d.dims) || product(d.chunkDims) == 0:
 		r.damaged("chunks that do not fit their dataset")
 	}
 }
@@ -96,7 +98,7 @@ func (c *cursor) sharedMessage(kind uint64) *cursor {
 	if version, where := c.uint(1), c.uint(1); version == 2 || version == 3 && where == inAnotherHeader {
 		for _, m := range c.r.messages(c.address()) {
 			if m.kind == kind && !m.shared {
-				return c.r.over(m.data)
+				return c.r.newCursor(m.data)
 			}
 		}
 	}
@@ -147,7 +149,8 @@ func (d *Dataset) readLayout(c *cursor) {
 		d.readOldLayout(c)
 		return
 	}
-	switch d.layout = c.uint(1); {
+	d.layout = c.uint(1)
+	switch {
 	case version > 5 || d.layout > virtual:
 		c.r.unsupported("layout %d of version %d", d.layout, version)
 	case d.layout == virtual:
@@ -185,17 +188,18 @@ func (d *Dataset) readIndexedLayout(c *cursor) {
 	flags := c.uint(1)
 	d.plainEdgeChunk = flags&1 != 0
 	d.chunkDims = c.chunkDims(c.uint(1), c.uint(1))
-	switch d.index = c.uint(1); d.index {
+	d.index = c.uint(1)
+	switch d.index {
 	case indexSingle:
 		if flags&2 != 0 {
-			d.single = chunk{size: c.length(), skipped: c.uint(4)}
+			d.single = chunk{size: c.length(), filterMask: c.uint(4)}
 		}
 	case indexImplicit:
 	case indexFixedArray: // each index repeats in its own header the parameters skipped here
 		c.skip(1)
 	case indexExtensibleArray:
 		c.skip(5)
-	case indexTree2:
+	case indexBTreeV2:
 		c.skip(6)
 	default:
 		c.r.unsupported("chunk index %d", d.index)

@@ -9,8 +9,8 @@ const (
 	Unsigned
 	Float
 	FixedString    // padded with zeros or spaces
-	VariableString // see [Strings]
-	Reference      // see [Follower]
+	VariableString // see [Resolver]
+	Reference      // see [Resolver]
 	Complex
 	Compound
 )
@@ -68,7 +68,7 @@ func (c *cursor) datatype() Type {
 		t.Class = VariableString
 	case class == classReference && flags&0x0f == 0 && size == c.r.addressSize:
 		t.Class = Reference
-	case class == classComplex, class == classCompound && flags&0xffff == 2 && isRealPart(beforeZero(c.rest)):
+	case class == classComplex, class == classCompound && flags&0xffff == 2 && isRealPart(cString(c.rest)):
 		t.Class = Complex
 	case class == classCompound:
 		t.Class = Compound

@@ -1,7 +1,7 @@
 // Package hdf5 reads the groups and datasets of HDF5 files, after version 3.0 of the HDF5 File
-// Format Specification. It hands over the bytes of values and leaves their meaning to the caller.
+// Format Specification. It returns the bytes of values and leaves their meaning to the caller.
 //
-// Its errors are [Damage], [Unsupported], io.ErrUnexpectedEOF for a file that is cut off, and
+// Its errors are [CorruptError], [UnsupportedError], io.ErrUnexpectedEOF for a file that is cut off, and
 // those of the source and of zlib.
 package hdf5
 
@@ -43,7 +43,7 @@ func Open(source io.ReaderAt, size int64) (*File, error) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	r := f.newReader()
-	c := r.at(0, longestSuperblock).expect(signature)
+	c := r.cursorAt(0, longestSuperblock).expect(signature)
 	version := c.uint(1)
 	switch version {
 	case 0, 1:

@@ -46,7 +46,7 @@ func (c *cursor) filters() (filters []filter) {
 		if version == 1 {
 			count += count % 2
 		}
-		parameters := c.r.over(c.skip(nameSize).take(4 * count))
+		parameters := c.r.newCursor(c.skip(nameSize).take(4 * count))
 		switch id {
 		case filterShuffle:
 			filters = append(filters, filter{id, int(parameters.uint(4))})
@@ -59,31 +59,31 @@ func (c *cursor) filters() (filters []filter) {
 	return filters
 }
 
-// unpacker undoes filters. It keeps its memory from one chunk to the next, and that grows only as
+// filterPipeline undoes the filters of chunks. It keeps its memory from one chunk to the next, and that grows only as
 // bytes come out.
-type unpacker struct {
+type filterPipeline struct {
 	outputs [maxFilters][]byte
 	zlib    io.Reader
 }
 
-// unpack returns the size bytes of a chunk, which are valid until the next call.
-func (u *unpacker) unpack(b []byte, filters []filter, skipped uint64, size int) (_ []byte, err error) {
-	most := size + maxFilters*checksumSize
+// decode returns the size bytes of a chunk, which are valid until the next call.
+func (u *filterPipeline) decode(b []byte, filters []filter, filterMask uint64, size int) (_ []byte, err error) {
+	limit := size + maxFilters*checksumSize
 	for i, f := range slices.Backward(filters) {
-		if skipped>>i&1 != 0 {
+		if filterMask>>i&1 != 0 {
 			continue
 		}
 		switch out := &u.outputs[i]; f.id {
 		case filterFletcher32:
 			b, err = verifyFletcher32(b)
 		case filterShuffle:
-			*out = Unshuffle(*out, b, f.valueSize)
+			*out = unshuffle(*out, b, f.valueSize)
 			b = *out
 		case filterDeflate:
-			*out, err = u.inflate(*out, b, most)
+			*out, err = u.inflate(*out, b, limit)
 			b = *out
 		case filterLZF:
-			*out, err = expandLZF((*out)[:0], b, most)
+			*out, err = expandLZF((*out)[:0], b, limit)
 			b = *out
 		}
 		if err != nil {
@@ -91,12 +91,12 @@ func (u *unpacker) unpack(b []byte, filters []filter, skipped uint64, size int) 
 		}
 	}
 	if len(b) != size {
-		return nil, Damage(fmt.Sprintf("a chunk does not unpack to its %d bytes", size))
+		return nil, CorruptError(fmt.Sprintf("a chunk does not unpack to its %d bytes", size))
 	}
 	return b, nil
 }
 
-func (u *unpacker) inflate(dst, src []byte, most int) (_ []byte, err error) {
+func (u *filterPipeline) inflate(dst, src []byte, limit int) (_ []byte, err error) {
 	if used, ok := u.zlib.(zlib.Resetter); ok {
 		err = used.Reset(bytes.NewReader(src), nil)
 	} else {
@@ -106,13 +106,13 @@ func (u *unpacker) inflate(dst, src []byte, most int) (_ []byte, err error) {
 		return nil, err
 	}
 	out := bytes.NewBuffer(dst[:0])
-	_, err = out.ReadFrom(io.LimitReader(u.zlib, int64(most)+1))
+	_, err = out.ReadFrom(io.LimitReader(u.zlib, int64(limit)+1))
 	return out.Bytes(), err
 }
 
-// Unshuffle puts values of size bytes together again, from all their first bytes, then all their
+// unshuffle puts values of size bytes together again, from all their first bytes, then all their
 // second bytes and so on. It reuses the memory of dst.
-func Unshuffle(dst, src []byte, size int) []byte {
+func unshuffle(dst, src []byte, size int) []byte {
 	dst = append(dst[:0], src...) // bytes after the last whole value stay as they are
 	if size < 2 || size > len(src) {
 		return dst
@@ -129,7 +129,7 @@ func Unshuffle(dst, src []byte, size int) []byte {
 // verifyFletcher32 returns b without the checksum at its end.
 func verifyFletcher32(b []byte) ([]byte, error) {
 	if len(b) < checksumSize {
-		return nil, Damage("a chunk lacks its checksum")
+		return nil, CorruptError("a chunk lacks its checksum")
 	}
 	b, stored := b[:len(b)-checksumSize], binary.LittleEndian.Uint32(b[len(b)-checksumSize:])
 	var low, high uint64
@@ -144,23 +144,24 @@ func verifyFletcher32(b []byte) ([]byte, error) {
 		low, high = low%0xffff, high%0xffff
 	}
 	if uint64(stored&0xffff)%0xffff != low || uint64(stored>>16)%0xffff != high {
-		return nil, Damage("a chunk fails its checksum")
+		return nil, CorruptError("a chunk fails its checksum")
 	}
 	return b, nil
 }
 
 // expandLZF undoes h5py's quick compression, a sequence of literal runs and of copies from earlier
 // output. The top three bits of each control byte tell them apart.
-func expandLZF(dst, src []byte, most int) ([]byte, error) {
-	const bad = Damage("a chunk is not valid LZF")
-	for len(src) > 0 && len(dst) <= most {
+func expandLZF(dst, src []byte, limit int) ([]byte, error) {
+	const bad = CorruptError("a chunk is not valid LZF")
+	for len(src) > 0 && len(dst) <= limit {
 		n, low := int(src[0]>>5), int(src[0]&0x1f)
 		src = src[1:]
 		if n == 0 {
 			if low >= len(src) {
 				return nil, bad
 			}
-			dst, src = append(dst, src[:low+1]...), src[low+1:]
+			dst = append(dst, src[:low+1]...)
+			src = src[low+1:]
 			continue
 		}
 		if n == 7 && len(src) > 0 {
@@ -170,7 +171,8 @@ func expandLZF(dst, src []byte, most int) ([]byte, error) {
 			return nil, bad
 		}
 		from := len(dst) - (low<<8 | int(src[0])) - 1
-		if src = src[1:]; from < 0 {
+		src = src[1:]
+		if from < 0 {
 			return nil, bad
 		}
 		for i := range n + 2 {

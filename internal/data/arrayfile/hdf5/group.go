@@ -12,7 +12,7 @@ const maxPath = 4096
 type link struct {
 	name        string
 	address     uint64
-	unsupported Unsupported // of a link that gives a path in place of an address
+	unsupported UnsupportedError // of a link that gives a path in place of an address
 }
 
 // Walk visits all objects by path ("train/data"), in the order of their names. It enters a group
@@ -59,7 +59,7 @@ func (w *walk) group(prefix string, group *Object) {
 // nine links on, a B-tree over a fractal heap.
 func (r *reader) links(group *Object) (links []link) {
 	for _, m := range group.messages {
-		c := r.over(m.data)
+		c := r.newCursor(m.data)
 		switch m.kind {
 		case msgSymbolTable:
 			links = append(links, r.symbolTable(c.address(), c.address())...)
@@ -69,9 +69,10 @@ func (r *reader) links(group *Object) (links []link) {
 			if flags := c.skip(1).uint(1); flags&1 != 0 {
 				c.skip(8)
 			}
-			if heapAddress, tree := c.address(), c.address(); heapAddress != undefined {
+			heapAddress, tree := c.address(), c.address()
+			if heapAddress != undefined {
 				heap := r.fractalHeap(heapAddress)
-				r.walkTree2(tree, func(record *cursor) {
+				r.walkBTreeV2(tree, func(record *cursor) {
 					links = append(links, heap.object(record.skip(4)).link()) // after the name's hash
 				})
 			}
@@ -105,26 +106,26 @@ func (c *cursor) link() link {
 	return l
 }
 
-func softLink(target []byte) Unsupported {
-	return Unsupported(fmt.Sprintf("a soft link to %.200q", target))
+func softLink(target []byte) UnsupportedError {
+	return UnsupportedError(fmt.Sprintf("a soft link to %.200q", target))
 }
 
 func (r *reader) symbolTable(tree, heap uint64) (links []link) {
 	const cachedSoftLink = 2
-	header := r.upTo(heap, 32).expect("HEAP").skip(4)
+	header := r.cursorUpTo(heap, 32).expect("HEAP").skip(4)
 	size, _, address := header.length(), header.length(), header.address()
 	names := r.readInto(nil, address, size)
 	name := func(offset uint64) []byte {
-		b := beforeZero(r.over(names).skip(offset).rest)
+		b := cString(r.newCursor(names).skip(offset).rest)
 		r.spend(uint64(len(b)))
 		return b
 	}
-	r.walkTree1(tree, r.lengthSize, func(_ *cursor, node uint64) {
-		n := r.at(node, 8).expect("SNOD").skip(2).uint(2)
-		c := r.at(node+8, n*(r.lengthSize+r.addressSize+24))
+	r.walkBTreeV1(tree, r.lengthSize, func(_ *cursor, node uint64) {
+		n := r.cursorAt(node, 8).expect("SNOD").skip(2).uint(2)
+		c := r.cursorAt(node+8, n*(r.lengthSize+r.addressSize+24))
 		for ; n > 0 && r.err == nil; n-- {
 			l := link{name: string(name(c.length())), address: c.address()}
-			cached, scratch := c.uint(4), r.over(c.skip(4).take(16))
+			cached, scratch := c.uint(4), r.newCursor(c.skip(4).take(16))
 			if cached == cachedSoftLink {
 				l.unsupported = softLink(name(scratch.uint(4)))
 			}

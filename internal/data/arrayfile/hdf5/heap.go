@@ -10,7 +10,7 @@ type fractalHeap struct {
 }
 
 func (r *reader) fractalHeap(address uint64) fractalHeap {
-	c := r.upTo(address, 142).expect("FRHP").skip(3)
+	c := r.cursorUpTo(address, 142).expect("FRHP").skip(3)
 	if filters := c.uint(2); filters != 0 {
 		r.unsupported("a group with compressed links")
 	}
@@ -38,56 +38,18 @@ func (h fractalHeap) object(id *cursor) *cursor {
 		for ; offset/size >= h.width; row++ {
 			offset -= size * h.width
 			if row > 0 {
-				size = times(size, 2)
+				size = saturatingMul(size, 2)
 			}
 		}
 		if depth > maxTreeDepth {
 			r.damaged("its structures form a loop at address %d", block)
 		}
-		r.at(block, 4).expect("FHIB")
+		r.cursorAt(block, 4).expect("FHIB")
 		entry := 5 + r.addressSize + h.offsetSize + (row*h.width+offset/size)*r.addressSize
-		block, offset, indirect = r.at(block+entry, r.addressSize).address(), offset%size, size > h.maxDirect
+		block = r.cursorAt(block+entry, r.addressSize).address()
+		offset %= size
+		indirect = size > h.maxDirect
 	}
-	r.at(block, 4).expect("FHDB")
-	return r.at(block+offset, length)
-}
-
-// Strings resolves the values of a dataset of [VariableString], which lie in global heaps.
-type Strings struct {
-	r     *reader
-	heaps map[uint64]map[uint64][]byte // by address, then by index
-}
-
-// NewStrings starts a pass over the strings of one dataset.
-func (f *File) NewStrings() Strings { return Strings{f.newReader(), map[uint64]map[uint64][]byte{}} }
-
-// Lookup returns the string that the bytes of a value point to.
-func (s Strings) Lookup(value []byte) ([]byte, error) {
-	r := s.r
-	c := r.over(value)
-	length, address, index := c.uint(4), c.address(), c.uint(4)
-	if length == 0 {
-		return nil, r.err
-	}
-	if s.heaps[address] == nil {
-		s.heaps[address] = r.globalHeap(address)
-	}
-	text := r.over(s.heaps[address][index]).take(length)
-	return text, r.err
-}
-
-func (r *reader) globalHeap(address uint64) map[uint64][]byte {
-	const headerSize = 16 // of the heap and of each object, once padded
-	objects := map[uint64][]byte{}
-	size := r.at(address, headerSize).expect("GCOL").skip(4).length()
-	for c := r.at(address, size).skip(headerSize); len(c.rest) >= headerSize; {
-		header := r.over(c.take(headerSize))
-		index, size := header.uint(2), header.skip(6).length()
-		if index == 0 { // the free space at the end
-			break
-		}
-		objects[index] = c.take(size)
-		c.skip(padded(size) - size)
-	}
-	return objects
+	r.cursorAt(block, 4).expect("FHDB")
+	return r.cursorAt(block+offset, length)
 }

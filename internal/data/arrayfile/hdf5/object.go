@@ -31,7 +31,7 @@ type Object struct {
 	// Dataset is nil for any other object.
 	Dataset *Dataset
 	// Unsupported is set for an object that cannot be read.
-	Unsupported Unsupported
+	Unsupported UnsupportedError
 
 	file     *File
 	messages []message
@@ -43,8 +43,9 @@ func (r *reader) object(address uint64) *Object {
 		return o
 	}
 	o.Dataset = r.dataset(o.messages)
-	if u, ok := errors.AsType[Unsupported](r.err); ok {
-		o.Dataset, o.Unsupported, r.err = nil, u, nil // the rest of the file is no worse for it
+	if u, ok := errors.AsType[UnsupportedError](r.err); ok {
+		o.Dataset, o.Unsupported = nil, u
+		r.err = nil // the other objects stay readable
 	}
 	return o
 }
@@ -67,15 +68,15 @@ func (r *reader) messages(address uint64) (messages []message) {
 				}
 				continue
 			}
-			link := r.over(m.data)
+			link := r.newCursor(m.data)
 			address, length := link.address(), link.length()
 			if continued[address] {
 				r.damaged("its structures form a loop at address %d", address)
 			}
 			continued[address] = true
-			next := r.at(address, length)
+			next := r.cursorAt(address, length)
 			if version2 {
-				next = r.over(next.expect("OCHK").take(length - 8)) // less the signature and the checksum
+				next = r.newCursor(next.expect("OCHK").take(length - 8)) // less the signature and the checksum
 			}
 			blocks = append(blocks, next)
 		}
@@ -86,9 +87,9 @@ func (r *reader) messages(address uint64) (messages []message) {
 // firstBlock returns the first messages of a header, and how many bytes follow each one's flags.
 func (r *reader) firstBlock(address uint64) (block *cursor, version2 bool, extra uint64) {
 	const longestPrefix = 34
-	c := r.upTo(address, longestPrefix)
+	c := r.cursorUpTo(address, longestPrefix)
 	if len(c.rest) > 0 && c.rest[0] == 1 {
-		return r.at(address+16, c.skip(8).uint(4)), false, 3
+		return r.cursorAt(address+16, c.skip(8).uint(4)), false, 3
 	}
 	before := len(c.rest)
 	flags := c.expect("OHDR").skip(1).uint(1)
@@ -102,7 +103,7 @@ func (r *reader) firstBlock(address uint64) (block *cursor, version2 bool, extra
 		extra = 2 // the order of creation
 	}
 	size := c.uint(1 << (flags & 3))
-	return r.at(address+uint64(before-len(c.rest)), size), true, extra
+	return r.cursorAt(address+uint64(before-len(c.rest)), size), true, extra
 }
 
 // Attribute returns the bytes of an attribute that is kept in the object's header, as MATLAB's are.
@@ -112,33 +113,21 @@ func (o *Object) Attribute(name string) (value []byte, found bool) {
 			continue
 		}
 		r := &reader{File: o.file}
-		c := r.over(m.data)
+		c := r.newCursor(m.data)
 		version := c.uint(1)
 		nameSize, typeSize, spaceSize := c.skip(1).uint(2), c.uint(2), c.uint(2)
 		switch version {
 		case 1:
-			nameSize, typeSize, spaceSize = padded(nameSize), padded(typeSize), padded(spaceSize)
+			nameSize, typeSize, spaceSize = padTo8(nameSize), padTo8(typeSize), padTo8(spaceSize)
 		case 3:
 			c.skip(1) // the name's character set
 		}
-		if string(beforeZero(c.take(nameSize))) != name {
+		if string(cString(c.take(nameSize))) != name {
 			continue
 		}
-		size := r.over(c.take(typeSize)).skip(4).uint(4)
+		size := r.newCursor(c.take(typeSize)).skip(4).uint(4)
 		value = c.skip(spaceSize).take(size)
 		return value, r.err == nil
 	}
 	return nil, false
-}
-
-// Follower follows the references that a dataset holds.
-type Follower struct{ r *reader }
-
-// NewFollower starts a pass over the references of one dataset.
-func (f *File) NewFollower() Follower { return Follower{f.newReader()} }
-
-// Follow returns the object that the bytes of a reference point to.
-func (f Follower) Follow(reference []byte) (*Object, error) {
-	o := f.r.object(f.r.over(reference).address())
-	return o, f.r.err
 }

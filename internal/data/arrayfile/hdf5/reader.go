@@ -10,18 +10,18 @@ import (
 // undefined is the address of what was never written, and the size of an axis without a maximum.
 const undefined = math.MaxUint64
 
-// Damage is the error for a file that contradicts itself or the format.
-type Damage string
+// CorruptError is the error for a file that contradicts itself or the format.
+type CorruptError string
 
-func (d Damage) Error() string { return string(d) }
+func (d CorruptError) Error() string { return string(d) }
 
-// Unsupported is the error for a part of the format that is not read. It names that part.
-type Unsupported string
+// UnsupportedError is the error for a part of the format that is not read. It names that part.
+type UnsupportedError string
 
-func (u Unsupported) Error() string { return string(u) }
+func (u UnsupportedError) Error() string { return string(u) }
 
-// reader carries one operation on a file. Its first error sticks: after it every read gives
-// zeros, so parsing code checks only where it loops or hands values over.
+// reader holds the state of one operation on a file. After its first error every read gives
+// zeros, so parsing code checks only where it loops or passes values on.
 //
 // The structures of a file can point to each other in cycles, or many times to the same bytes.
 // So a node of a tree is entered only once, and an operation reads at most budget bytes.
@@ -29,11 +29,11 @@ type reader struct {
 	*File
 	err     error
 	budget  int64
-	entered map[uint64]bool
+	visited map[uint64]bool
 }
 
 func (f *File) newReader() *reader {
-	return &reader{File: f, budget: 8*f.size + 1<<16, entered: map[uint64]bool{}}
+	return &reader{File: f, budget: 8*f.size + 1<<16, visited: map[uint64]bool{}}
 }
 
 func (r *reader) fail(err error) {
@@ -42,29 +42,34 @@ func (r *reader) fail(err error) {
 	}
 }
 
-func (r *reader) damaged(format string, args ...any) { r.fail(Damage(fmt.Sprintf(format, args...))) }
-
-func (r *reader) unsupported(format string, args ...any) {
-	r.fail(Unsupported(fmt.Sprintf(format, args...)))
+func (r *reader) damaged(format string, args ...any) {
+	r.fail(CorruptError(fmt.Sprintf(format, args...)))
 }
 
+func (r *reader) unsupported(format string, args ...any) {
+	r.fail(UnsupportedError(fmt.Sprintf(format, args...)))
+}
+
+// spend takes n bytes from the budget, and reports whether reading may go on.
 func (r *reader) spend(n uint64) bool {
-	if r.budget -= int64(n); r.budget < 0 {
+	r.budget -= int64(n)
+	if r.budget < 0 {
 		r.damaged("its structures overlap")
 	}
 	return r.err == nil
 }
 
-func (r *reader) enter(address uint64) bool {
-	if r.entered[address] {
+// markVisited marks a node as visited, and reports whether reading may go on.
+func (r *reader) markVisited(address uint64) bool {
+	if r.visited[address] {
 		r.damaged("its structures form a loop at address %d", address)
 	}
-	r.entered[address] = true
+	r.visited[address] = true
 	return r.err == nil
 }
 
-// holds reports whether n bytes at an address lie inside the file.
-func (r *reader) holds(address, n uint64) bool {
+// checkBounds reports whether n bytes at an address lie inside the file.
+func (r *reader) checkBounds(address, n uint64) bool {
 	if size := uint64(r.size); address > size || n > size-address {
 		r.damaged("%d bytes at address %d lie past its end", n, address)
 	}
@@ -73,7 +78,7 @@ func (r *reader) holds(address, n uint64) bool {
 
 // readInto reads n bytes at an address, into buf if they fit.
 func (r *reader) readInto(buf []byte, address, n uint64) []byte {
-	if !r.holds(address, n) || !r.spend(n) {
+	if !r.checkBounds(address, n) || !r.spend(n) {
 		return nil
 	}
 	if uint64(cap(buf)) < n {
@@ -86,14 +91,15 @@ func (r *reader) readInto(buf []byte, address, n uint64) []byte {
 	return buf[:n]
 }
 
-func (r *reader) at(address, n uint64) *cursor { return r.over(r.readInto(nil, address, n)) }
+// cursorAt reads n bytes at an address.
+func (r *reader) cursorAt(address, n uint64) *cursor { return r.newCursor(r.readInto(nil, address, n)) }
 
-// upTo is at for a structure of at most n bytes, which may lie at the very end.
-func (r *reader) upTo(address, n uint64) *cursor {
-	return r.at(address, min(n, uint64(r.size)-min(address, uint64(r.size))))
+// cursorUpTo is cursorAt for a structure of at most n bytes, which may lie at the very end.
+func (r *reader) cursorUpTo(address, n uint64) *cursor {
+	return r.cursorAt(address, min(n, uint64(r.size)-min(address, uint64(r.size))))
 }
 
-func (r *reader) over(b []byte) *cursor { return &cursor{r, b} }
+func (r *reader) newCursor(b []byte) *cursor { return &cursor{r, b} }
 
 // cursor reads the little-endian fields of a structure.
 type cursor struct {
@@ -121,16 +127,16 @@ func (c *cursor) uint(size uint64) (v uint64) {
 	return v
 }
 
-// wide reads a field in which all ones mean undefined.
-func (c *cursor) wide(size uint64) uint64 {
+// uintOrUndefined reads a field in which all ones mean undefined.
+func (c *cursor) uintOrUndefined(size uint64) uint64 {
 	if v := c.uint(size); v != undefined>>(64-8*size) {
 		return v
 	}
 	return undefined
 }
 
-func (c *cursor) address() uint64 { return c.wide(c.r.addressSize) }
-func (c *cursor) length() uint64  { return c.wide(c.r.lengthSize) }
+func (c *cursor) address() uint64 { return c.uintOrUndefined(c.r.addressSize) }
+func (c *cursor) length() uint64  { return c.uintOrUndefined(c.r.lengthSize) }
 
 func (c *cursor) expect(signature string) *cursor {
 	if string(c.take(uint64(len(signature)))) != signature {
@@ -144,25 +150,26 @@ func (c *cursor) skip(n uint64) *cursor {
 	return c
 }
 
-func beforeZero(b []byte) []byte {
+func cString(b []byte) []byte {
 	b, _, _ = bytes.Cut(b, []byte{0})
 	return b
 }
 
-func padded(n uint64) uint64 { return (n + 7) &^ 7 }
+func padTo8(n uint64) uint64 { return (n + 7) &^ 7 }
 
-// times multiplies, and stops at the largest int.
-func times(a, b uint64) uint64 {
+// saturatingMul multiplies, and stops at the largest int.
+func saturatingMul(a, b uint64) uint64 {
 	if b != 0 && a > math.MaxInt/b {
 		return math.MaxInt
 	}
 	return a * b
 }
 
-func volume(sizes []uint64) uint64 {
+// product multiplies sizes, and stops at the largest int.
+func product(sizes []uint64) uint64 {
 	n := uint64(1)
 	for _, size := range sizes {
-		n = times(n, size)
+		n = saturatingMul(n, size)
 	}
 	return n
 }

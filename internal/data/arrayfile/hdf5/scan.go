@@ -15,14 +15,8 @@ const (
 // Sink takes a run of whole values, and the row-major position of the first. It may overwrite them.
 type Sink func(at int, values []byte) error
 
-// Scan hands over every value once, in no particular order.
+// Scan passes put every value once, in no particular order.
 func (d *Dataset) Scan(put Sink) error { return d.scan(d.file.newReader(), put) }
-
-// Scan is [Dataset.Scan] for a dataset that f has led to. All such reads share one bound on work.
-func (f Follower) Scan(d *Dataset, put Sink) error {
-	clear(f.r.entered)
-	return d.scan(f.r, put)
-}
 
 func (d *Dataset) scan(r *reader, put Sink) error {
 	total, size := d.byteSize(), uint64(d.Type.Size)
@@ -34,7 +28,8 @@ func (d *Dataset) scan(r *reader, put Sink) error {
 		var piece []byte
 		step := max(pieceSize/size, 1) * size
 		for at := uint64(0); at < total && r.err == nil; at += step {
-			if piece = r.readInto(piece, d.address+at, min(step, total-at)); r.err == nil {
+			piece = r.readInto(piece, d.address+at, min(step, total-at))
+			if r.err == nil {
 				r.fail(put(int(at/size), piece))
 			}
 		}
@@ -48,19 +43,19 @@ func (d *Dataset) scan(r *reader, put Sink) error {
 
 // chunk is a stored chunk.
 type chunk struct {
-	place         []uint64 // along each axis, counted in chunks
+	coords        []uint64 // along each axis, counted in chunks
 	address, size uint64
-	skipped       uint64 // bit i is set if filter i was not applied
+	filterMask    uint64 // bit i is set if filter i was not applied
 }
 
 type chunkScan struct {
 	*Dataset
-	r        *reader
-	put      Sink
-	grid     []uint64
-	seen     map[uint64]bool // by row-major position in the grid
-	stored   []byte
-	unpacker unpacker
+	r              *reader
+	put            Sink
+	grid           []uint64
+	seen           map[uint64]bool // by row-major position in the grid
+	stored         []byte
+	filterPipeline filterPipeline
 }
 
 // chunkGrid counts the chunks along each axis of an array.
@@ -72,19 +67,19 @@ func (d *Dataset) chunkGrid(dims []uint64) []uint64 {
 	return grid
 }
 
-// unravel turns a row-major position into a place in a grid without empty axes.
+// unravel turns a row-major position into coordinates in a grid without empty axes.
 func unravel(position uint64, grid []uint64) []uint64 {
-	place := make([]uint64, len(grid))
+	coords := make([]uint64, len(grid))
 	for i := len(grid) - 1; i > 0; i-- {
-		place[i], position = position%grid[i], position/grid[i]
+		coords[i], position = position%grid[i], position/grid[i]
 	}
-	place[0] = position
-	return place
+	coords[0] = position
+	return coords
 }
 
 func (s *chunkScan) read(c chunk) {
 	position, atEdge := uint64(0), false
-	for i, p := range c.place {
+	for i, p := range c.coords {
 		if p >= s.grid[i] {
 			return // left over from before the dataset shrank
 		}
@@ -92,30 +87,31 @@ func (s *chunkScan) read(c chunk) {
 		atEdge = atEdge || (p+1)*s.chunkDims[i] > s.dims[i]
 	}
 	if s.seen[position] {
-		s.r.damaged("chunk %v is stored twice", c.place)
+		s.r.damaged("chunk %v is stored twice", c.coords)
 	}
 	s.seen[position] = true
 	if atEdge && s.plainEdgeChunk {
-		c.skipped = undefined
+		c.filterMask = undefined
 	}
-	if s.stored = s.r.readInto(s.stored, c.address, c.size); s.r.err != nil {
+	s.stored = s.r.readInto(s.stored, c.address, c.size)
+	if s.r.err != nil {
 		return
 	}
-	values, err := s.unpacker.unpack(s.stored, s.filters, c.skipped, s.BufferSize())
+	values, err := s.filterPipeline.decode(s.stored, s.filters, c.filterMask, s.BufferSize())
 	s.r.fail(err)
-	s.putRows(c.place, func(offset, n uint64) []byte { return values[offset : offset+n] })
+	s.putRows(c.coords, func(offset, n uint64) []byte { return values[offset : offset+n] })
 }
 
-// putRows hands over the part of a chunk that lies inside the dataset, a row at a time. row returns
+// putRows passes on the part of a chunk that lies inside the dataset, a row at a time. row returns
 // n bytes from an offset in the chunk.
-func (s *chunkScan) putRows(place []uint64, row func(offset, n uint64) []byte) {
+func (s *chunkScan) putRows(coords []uint64, row func(offset, n uint64) []byte) {
 	size := uint64(s.Type.Size)
 	var descend func(axis int, inChunk, inDataset uint64)
 	descend = func(axis int, inChunk, inDataset uint64) {
-		first := place[axis] * s.chunkDims[axis]
+		first := coords[axis] * s.chunkDims[axis]
 		n := min(s.chunkDims[axis], s.dims[axis]-first)
 		inChunk, inDataset = inChunk*s.chunkDims[axis], inDataset*s.dims[axis]+first
-		if axis == len(place)-1 {
+		if axis == len(coords)-1 {
 			s.r.fail(s.put(int(inDataset), row(inChunk*size, n*size)))
 			return
 		}
@@ -129,7 +125,7 @@ func (s *chunkScan) putRows(place []uint64, row func(offset, n uint64) []byte) {
 }
 
 func (s *chunkScan) fillGaps() {
-	chunks, written := volume(s.grid), uint64(len(s.seen))
+	chunks, written := product(s.grid), uint64(len(s.seen))
 	if written == chunks || s.r.err != nil {
 		return
 	}

@@ -7,9 +7,9 @@ type float interface{ float32 | float64 }
 // axis is one index of an array: how many values it takes, and how far apart they lie in the result.
 type axis struct{ size, stride int }
 
-// placement maps positions in the file's order to offsets in the result. Its axes run from the one
+// offsetMap maps positions in the file's order to offsets in the result. Its axes run from the one
 // that varies fastest in the file, and there is at least one.
-type placement []axis
+type offsetMap []axis
 
 func rowMajorStrides(shape []int) []int {
 	strides := make([]int, len(shape))
@@ -19,7 +19,7 @@ func rowMajorStrides(shape []int) []int {
 	return strides
 }
 
-func newPlacement(e Entry, strides []int) placement {
+func newOffsetMap(e Entry, strides []int) offsetMap {
 	axes := make([]axis, len(e.Shape))
 	for i := range axes {
 		axes[i] = axis{e.Shape[i], strides[i]}
@@ -28,7 +28,7 @@ func newPlacement(e Entry, strides []int) placement {
 		slices.Reverse(axes)
 	}
 	// Merging the axes that continue each other makes the runs as long as they can be.
-	p := placement{{1, 1}}
+	p := offsetMap{{1, 1}}
 	for _, a := range axes {
 		switch last := &p[len(p)-1]; {
 		case a.size == 1:
@@ -44,7 +44,7 @@ func newPlacement(e Entry, strides []int) placement {
 }
 
 // locate returns the offset of a position, and how many positions from it on are evenly spaced.
-func (p placement) locate(at int) (offset, run int) {
+func (p offsetMap) locate(at int) (offset, run int) {
 	run = p[0].size - at%p[0].size
 	for _, a := range p {
 		offset += at % a.size * a.stride
@@ -58,9 +58,9 @@ func scatter[T float](e Entry, dst []T, strides []int) error {
 	if e.Len() == 0 {
 		return nil
 	}
-	p := newPlacement(e, strides)
+	p := newOffsetMap(e, strides)
 	stride := p[0].stride
-	return e.refuse(e.numbers(numberSink{allowNulls: e.allowNulls, put: func(at int, values []float64) {
+	return e.wrapError(e.numbers(func(at int, values []float64) {
 		for len(values) > 0 {
 			offset, n := p.locate(at)
 			n = min(n, len(values))
@@ -68,7 +68,8 @@ func scatter[T float](e Entry, dst []T, strides []int) error {
 				dst[offset] = T(v)
 				offset += stride
 			}
-			at, values = at+n, values[n:]
+			at += n
+			values = values[n:]
 		}
-	}}))
+	}))
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// element is the binary form of a real number.
-type element struct {
+// dtype is how a number is stored.
+type dtype struct {
 	class     byte // as in NumPy: 'b' for bool, 'i', 'u' or 'f'
 	size      int
 	bigEndian bool
@@ -17,7 +17,7 @@ type element struct {
 // blockLen is how many values are decoded at a time: few enough to stay in the cache.
 const blockLen = 4096
 
-func (t element) valid() bool {
+func (t dtype) valid() bool {
 	switch t.class {
 	case 'b':
 		return t.size == 1
@@ -30,7 +30,7 @@ func (t element) valid() bool {
 }
 
 // stream decodes the next n values of r, as positions 0 to n-1.
-func (t element) stream(r io.Reader, n int, put func(at int, run []float64)) error {
+func (t dtype) stream(r io.Reader, n int, put numberSink) error {
 	values := make([]float64, min(n, blockLen))
 	raw := make([]byte, len(values)*t.size)
 	for at := 0; at < n; at += blockLen {
@@ -45,7 +45,7 @@ func (t element) stream(r io.Reader, n int, put func(at int, run []float64)) err
 }
 
 // decode fills dst from the start of raw, whose bytes it may reorder.
-func (t element) decode(dst []float64, raw []byte) {
+func (t dtype) decode(dst []float64, raw []byte) {
 	if t.bigEndian && t.size > 1 {
 		for i := range dst {
 			slices.Reverse(raw[i*t.size : (i+1)*t.size])
