@@ -148,7 +148,8 @@ func (r *arrayReader) domain(side string, p Preprocessing) (d domainTransform, d
 	d.features = r.whole(name, input[0], math.MaxInt32)
 	d.shape = [2]int{r.whole(name, input[1], math.MaxInt32), r.whole(name, input[2], math.MaxInt32)}
 	r.require(name, d.features > 0 && (shapeFits(d.shape, d.features) || d.shape == [2]int{} && !p.needsImages()))
-	d.offset, d.span, d.background = rescale[0], rescale[1], r.scalar(side+"_background")
+	d.offset, d.span = rescale[0], rescale[1]
+	d.background = r.scalar(side + "_background")
 	r.require(side+"_rescale", d.span > 0)
 	dim = p.featuresBeforePCA(d.features, d.shape)
 	if p.Standardize != StandardizeNone {

@@ -24,15 +24,15 @@ type Known struct {
 	Path                       string // its main file in the data folder; "" if that is absent
 }
 
-// A knownSet has one or more forms, which hold the same samples. The first that is present is
+// A knownSet has one or more variants, which hold the same samples. The first that is present is
 // read. If none is, the last is downloaded.
 type knownSet struct {
 	Known
-	forms []form
+	variants []variant
 }
 
-// A form is a way in which a known set is stored. Paths use slashes, and start from the data folder.
-type form struct {
+// A variant is a way in which a known set is stored. Paths use slashes, and start from the data folder.
+type variant struct {
 	files            []download.File // the samples, then the labels if they have a file
 	features, labels string          // variables
 	labelOffset      int
@@ -49,17 +49,17 @@ var knownSets = []knownSet{
 	{
 		Known{Name: "optdigits", Samples: 1797, Features: 64, Classes: 10, Embedded: true,
 			Description: "UCI handwritten digits, 8×8", Credit: "Alpaydin and Kaynak"},
-		[]form{{files: []download.File{{Path: "embedded/optdigits.csv.gz"}}, labels: "last"}},
+		[]variant{{files: []download.File{{Path: "embedded/optdigits.csv.gz"}}, labels: "last"}},
 	},
 	{
 		Known{Name: "mnist-3k", Samples: 3000, Features: 784, Classes: 10, Embedded: true,
 			Description: "the first 3,000 MNIST test images, 28×28", Credit: mnistCredit},
-		[]form{{files: []download.File{{Path: "embedded/mnist-3k-images-idx3-ubyte.gz"}, {Path: "embedded/mnist-3k-labels-idx1-ubyte.gz"}}}},
+		[]variant{{files: []download.File{{Path: "embedded/mnist-3k-images-idx3-ubyte.gz"}, {Path: "embedded/mnist-3k-labels-idx1-ubyte.gz"}}}},
 	},
 	{
 		Known{Name: "usps", Samples: 7291, Features: 256, Classes: 10,
 			Description: "USPS training images, 16×16", Credit: "US Postal Service; LeCun et al., AT&T"},
-		[]form{
+		[]variant{
 			{files: []download.File{{Path: "usps/zip.train.gz"}}, labels: "first"},
 			{files: []download.File{{Path: "usps/usps.h5"}}, features: "train/data", labels: "train/target"},
 			{files: []download.File{{
@@ -72,7 +72,7 @@ var knownSets = []knownSet{
 	{
 		Known{Name: "mnist", Samples: 10000, Features: 784, Classes: 10,
 			Description: "MNIST test images, 28×28", Credit: mnistCredit},
-		[]form{{files: []download.File{
+		[]variant{{files: []download.File{
 			mnistFile("t10k-images-idx3-ubyte.gz", "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6"),
 			mnistFile("t10k-labels-idx1-ubyte.gz", "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"),
 		}}},
@@ -80,7 +80,7 @@ var knownSets = []knownSet{
 	{
 		Known{Name: "mnist-train", Samples: 60000, Features: 784, Classes: 10,
 			Description: "MNIST training images, 28×28", Credit: mnistCredit},
-		[]form{{files: []download.File{
+		[]variant{{files: []download.File{
 			mnistFile("train-images-idx3-ubyte.gz", "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609"),
 			mnistFile("train-labels-idx1-ubyte.gz", "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c"),
 		}}},
@@ -88,7 +88,7 @@ var knownSets = []knownSet{
 	{
 		Known{Name: "madbase", Samples: 10000, Features: 784, Classes: 10,
 			Description: "MADBase Arabic digits, test images, 28×28", Credit: "Abdelazeem and El-Sherif; PNG copy by M. Loey"},
-		[]form{{files: []download.File{{
+		[]variant{{files: []download.File{{
 			Path:   "madbase/test-images.zip",
 			SHA256: "d6bb8ade3a96c885fbe64cdc58e584a6a0c24bcddad3daa972048cdb5745017c",
 			URLs:   []string{"https://raw.githubusercontent.com/mloey/Arabic-Handwritten-Digits-Dataset/HEAD/Test%20Images.zip"},
@@ -97,27 +97,27 @@ var knownSets = []knownSet{
 	{
 		Known{Name: "amazon", Samples: 958, Features: 800, Classes: 10,
 			Description: "Office-Caltech: SURF histograms of Amazon photos", Credit: officeCredit},
-		officeForms("amazon_SURF_L10.mat", "df32548b994e18d364c99e1f317e1fae100597259f0423a41b90f4f68187bb1f"),
+		officeVariants("amazon_SURF_L10.mat", "df32548b994e18d364c99e1f317e1fae100597259f0423a41b90f4f68187bb1f"),
 	},
 	{
 		Known{Name: "caltech", Samples: 1123, Features: 800, Classes: 10,
 			Description: "Office-Caltech: SURF histograms of Caltech-256 photos", Credit: officeCredit},
-		officeForms("Caltech10_SURF_L10.mat", "4f9334c8ced489d5054de97a5fd51a61f017f3bcd1f38c9a85c6d78cb9d7bda5"),
+		officeVariants("Caltech10_SURF_L10.mat", "4f9334c8ced489d5054de97a5fd51a61f017f3bcd1f38c9a85c6d78cb9d7bda5"),
 	},
 	{
 		Known{Name: "long-usps", Samples: 1800, Features: 256, Classes: 10,
 			Description: "USPS in Long's split, 16×16; not downloaded", Credit: longCredit},
-		longForms("X_src", "Y_src"),
+		longVariants("X_src", "Y_src"),
 	},
 	{
 		Known{Name: "long-mnist", Samples: 2000, Features: 256, Classes: 10,
 			Description: "MNIST in Long's split, 16×16; not downloaded", Credit: longCredit},
-		longForms("X_tar", "Y_tar"),
+		longVariants("X_tar", "Y_tar"),
 	},
 }
 
-func longForms(features, labels string) []form {
-	return []form{{files: []download.File{{Path: "long/USPS_vs_MNIST.mat"}}, features: features, labels: labels, labelOffset: -1}}
+func longVariants(features, labels string) []variant {
+	return []variant{{files: []download.File{{Path: "long/USPS_vs_MNIST.mat"}}, features: features, labels: labels, labelOffset: -1}}
 }
 
 func mnistFile(name, sum string) download.File {
@@ -127,9 +127,9 @@ func mnistFile(name, sum string) download.File {
 	}}
 }
 
-func officeForms(name, sum string) []form {
+func officeVariants(name, sum string) []variant {
 	file := download.File{Path: "office-caltech/" + name, SHA256: sum, URLs: []string{officeFolder + name}}
-	return []form{{files: []download.File{file}, features: "fts", labels: "labels"}}
+	return []variant{{files: []download.File{file}, features: "fts", labels: "labels"}}
 }
 
 // Catalog lists the known sets, and which of them are in the data folder.
@@ -179,9 +179,9 @@ func findKnown(name string) (knownSet, error) {
 	return knownSet{}, usererr.Errorf("unknown data set %q; use one of %s, or set path for a file of your own", name, strings.Join(names, ", "))
 }
 
-// present returns the first form whose files all exist, or else the one to download.
-func (s knownSet) present(dir string) (f form, ok bool) {
-	for _, f = range s.forms {
+// present returns the first variant whose files all exist, or else the one to download.
+func (s knownSet) present(dir string) (f variant, ok bool) {
+	for _, f = range s.variants {
 		ok = true
 		for i := range f.files {
 			_, err := os.Stat(f.path(dir, i))
@@ -194,11 +194,11 @@ func (s knownSet) present(dir string) (f form, ok bool) {
 	return f, ok
 }
 
-func (f form) path(dir string, i int) string {
+func (f variant) path(dir string, i int) string {
 	return filepath.Join(dir, filepath.FromSlash(f.files[i].Path))
 }
 
-func (f form) fetch(ctx context.Context, dir string, opts Options) error {
+func (f variant) fetch(ctx context.Context, dir string, opts Options) error {
 	for i, file := range f.files {
 		if len(file.URLs) == 0 {
 			if _, err := os.Stat(f.path(dir, i)); err != nil {
@@ -219,19 +219,22 @@ func readKnown(ctx context.Context, name string, req datafile.Request, opts Opti
 	if err != nil {
 		return nil, err
 	}
-	f := set.forms[0]
+	f := set.variants[0]
 	if set.Embedded {
 		req.Dir, req.FS = "", embeddedFiles
 	} else {
-		var ok bool
 		req.Dir = opts.dataDir()
-		if f, ok = set.present(req.Dir); !ok {
+		var ok bool
+		f, ok = set.present(req.Dir)
+		if !ok {
 			if err := f.fetch(ctx, req.Dir, opts); err != nil {
 				return nil, err
 			}
 		}
 	}
-	req.Path, req.Features, req.Labels, req.Expected = f.files[0].Path, f.features, f.labels, set.Features
+	req.Path = f.files[0].Path
+	req.Features, req.Labels = f.features, f.labels
+	req.ExpectedFeatures = set.Features
 	if len(f.files) > 1 {
 		req.Labels = f.files[1].Path
 	}

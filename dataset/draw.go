@@ -46,10 +46,10 @@ type Draw struct {
 // source and target hold the same samples. The choice depends on the seed, the counts and the
 // number of samples, on labels only with PerClass, and is the same in every release.
 func (p *Pair) Draw(seed int64) (*Draw, error) {
-	if err := p.checkMade(); err != nil {
+	if err := p.checkInitialized(); err != nil {
 		return nil, err
 	}
-	parts, err := p.choose(uint64(seed))
+	parts, err := p.split(uint64(seed))
 	if err != nil {
 		return nil, err
 	}
@@ -77,26 +77,26 @@ func (d *Draw) check() error {
 	)
 }
 
-// chosen holds indices into a domain's set.
-type chosen struct{ train, test []int }
+// splitIndices holds indices into a domain's set.
+type splitIndices struct{ train, test []int }
 
-func (d Domain) sets(c chosen) (train, test *Set) {
+func (d Domain) sets(c splitIndices) (train, test *Set) {
 	if d.FixedTest != nil {
 		return d.Set.subset(c.train), d.FixedTest
 	}
 	return d.Set.subset(c.train), d.Set.subset(c.test)
 }
 
-// choose deals samples from a shuffled deck for each domain, or from one deck if they are shared.
+// split takes samples from a shuffled pool for each domain, or from one pool if they are shared.
 // Counts by class are served first, so that the seed does not decide whether they can be met;
 // then test before train, so that a test set stays the same when train changes.
-func (p *Pair) choose(seed uint64) (parts [2]chosen, err error) {
+func (p *Pair) split(seed uint64) (parts [2]splitIndices, err error) {
 	domains := p.domains()
-	var decks [2]*deck
-	decks[Target] = newDeck(p.target.Set.rows, seed, Target)
-	decks[Source] = decks[Target]
+	var pools [2]*pool
+	pools[Target] = newPool(p.target.Set.rows, seed, Target)
+	pools[Source] = pools[Target]
 	if !p.shared {
-		decks[Source] = newDeck(p.source.Set.rows, seed, Source)
+		pools[Source] = newPool(p.source.Set.rows, seed, Source)
 	}
 	for _, perClass := range []bool{true, false} {
 		for _, test := range []bool{true, false} {
@@ -109,10 +109,11 @@ func (p *Pair) choose(seed uint64) (parts [2]chosen, err error) {
 				if test {
 					part, count = &parts[side].test, d.Test
 				}
-				var short int
-				if *part, short = decks[side].deal(d, count); short != noShortage {
-					return parts, p.shortage(side, short)
+				taken, short := pools[side].takeFor(d, count)
+				if short != noShortage {
+					return parts, p.shortageError(side, short)
 				}
+				*part = taken
 			}
 		}
 	}
@@ -120,20 +121,20 @@ func (p *Pair) choose(seed uint64) (parts [2]chosen, err error) {
 		if domains[side].Train > 0 {
 			continue
 		}
-		count := len(decks[side].left)
+		count := len(pools[side].left)
 		if p.shared && side == Target && p.source.Train == 0 {
 			count /= 2
 		}
 		if count == 0 {
 			return parts, usererr.Errorf("none of the %s's %d samples is left for training%s; lower test or train", side, domains[side].Set.rows, p.sharingNote())
 		}
-		parts[side].train = decks[side].take(count)
+		parts[side].train = pools[side].take(count)
 	}
 	return parts, nil
 }
 
-// shortage explains that a domain lacks samples: of one class, or in all if class is Unlabeled.
-func (p *Pair) shortage(side Side, class int) error {
+// shortageError explains that a domain lacks samples: of one class, or in all if class is Unlabeled.
+func (p *Pair) shortageError(side Side, class int) error {
 	d := p.Domain(side)
 	if class == Unlabeled {
 		return usererr.Errorf("the %s asks for %d training and %d test samples, but has %d in all%s; lower train or test",
@@ -156,12 +157,12 @@ func (p *Pair) sharingNote() string {
 	return ""
 }
 
-// A deck holds the indices of the samples not yet dealt, in random order.
-type deck struct{ left []int }
+// A pool holds the indices of the samples not yet taken, in random order.
+type pool struct{ left []int }
 
-// newDeck shuffles by Fisher and Yates on ChaCha8, whose stream is specified. The shuffle of
+// newPool shuffles by Fisher and Yates on ChaCha8, whose stream is specified. The shuffle of
 // math/rand/v2 is not used, because stored trials rely on this order for good.
-func newDeck(n int, seed uint64, side Side) *deck {
+func newPool(n int, seed uint64, side Side) *pool {
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], seed)
 	copy(key[8:], "sparsesweep draw "+side.String())
@@ -172,29 +173,29 @@ func newDeck(n int, seed uint64, side Side) *deck {
 		order[i] = order[j]
 		order[j] = i
 	}
-	return &deck{order}
+	return &pool{order}
 }
 
-func (k *deck) take(count int) []int {
-	taken := k.left[:count:count]
-	k.left = k.left[count:]
+func (p *pool) take(count int) []int {
+	taken := p.left[:count:count]
+	p.left = p.left[count:]
 	return taken
 }
 
 const noShortage = -2
 
-// deal takes count samples, of each class if the domain says so. If it cannot, short is the class
-// that ran out, or Unlabeled for the deck as a whole.
-func (k *deck) deal(d Domain, count int) (taken []int, short int) {
+// takeFor takes count samples, of each class if the domain says so. If it cannot, short is the class
+// that ran out, or Unlabeled for the pool as a whole.
+func (p *pool) takeFor(d Domain, count int) (taken []int, short int) {
 	if !d.PerClass {
-		if count > len(k.left) {
+		if count > len(p.left) {
 			return nil, Unlabeled
 		}
-		return k.take(count), noShortage
+		return p.take(count), noShortage
 	}
 	have := make([]int, len(d.Set.classes))
-	left := k.left[:0]
-	for _, i := range k.left {
+	left := p.left[:0]
+	for _, i := range p.left {
 		if c := d.Set.labels[i]; c != Unlabeled && have[c] < count {
 			have[c]++
 			taken = append(taken, i)
@@ -202,7 +203,7 @@ func (k *deck) deal(d Domain, count int) (taken []int, short int) {
 			left = append(left, i)
 		}
 	}
-	k.left = left
+	p.left = left
 	if c := slices.IndexFunc(have, func(n int) bool { return n < count }); c >= 0 {
 		return nil, c
 	}

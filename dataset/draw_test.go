@@ -80,7 +80,7 @@ func TestLabeledFraction(t *testing.T) {
 	labels := cycle(100, 1, 2) // the target lacks the source's first class
 	clear(labels[80:])
 	draw := must(must(NewPair(Domain{Set: numbered(500, cycle(9, 0, 3))}, Domain{Set: numbered(0, labels)})).Draw(0))
-	truth := draw.TargetTrain.labelsAmong([]string{"0", "1", "2"})
+	truth := draw.TargetTrain.classIndices([]string{"0", "1", "2"})
 	before := slices.Repeat([]int{Unlabeled}, 100)
 	for _, c := range []struct {
 		fraction float64

@@ -91,7 +91,7 @@ func LoadPair(ctx context.Context, source, target Spec, opts Options) (*Pair, er
 		opts.Features = tables[Source].train.Cols
 	}
 	if source.Features == target.Features {
-		if err := checkColumnOrder(tables[Source].train, tables[Target].train, source.title(), target.title()); err != nil {
+		if err := checkColumnOrder(tables[Source].train, tables[Target].train, source.displayName(), target.displayName()); err != nil {
 			return nil, err
 		}
 	}
@@ -103,12 +103,12 @@ func LoadPair(ctx context.Context, source, target Spec, opts Options) (*Pair, er
 	}
 	pair, err := NewPair(domains[Source], domains[Target])
 	if err != nil {
-		return nil, fmt.Errorf("%s → %s: %w", source.title(), target.title(), err)
+		return nil, fmt.Errorf("%s → %s: %w", source.displayName(), target.displayName(), err)
 	}
 	return pair, nil
 }
 
-func (s Spec) title() string { return cmp.Or(s.Name, s.Path) }
+func (s Spec) displayName() string { return cmp.Or(s.Name, s.Path) }
 
 // domainTables is a domain as its files have it. Test is nil without a fixed test set.
 type domainTables struct{ train, test *datafile.Table }
@@ -131,7 +131,7 @@ func (s Spec) read(ctx context.Context, opts Options) (t domainTables, err error
 	}
 	req := datafile.Request{
 		Dir: s.Dir, Path: s.Path, Features: s.Features, Labels: s.Labels, Shape: s.Shape, SamplesIn: s.SamplesIn,
-		Expected: opts.Features, MaxBytes: cmp.Or(opts.MaxBytes, DefaultMaxBytes), Note: opts.Note,
+		ExpectedFeatures: opts.Features, MaxBytes: cmp.Or(opts.MaxBytes, DefaultMaxBytes), Note: opts.Note,
 	}
 	if s.Name != "" {
 		t.train, err = readKnown(ctx, s.Name, req, opts)
@@ -147,22 +147,24 @@ func (s Spec) read(ctx context.Context, opts Options) (t domainTables, err error
 	if !s.hasFixedTest() {
 		return t, nil
 	}
-	req.Path, req.Features, req.Labels = cmp.Or(s.TestPath, s.Path), cmp.Or(s.TestFeatures, s.Features), s.TestLabels
-	req.Expected = t.train.Cols
-	if req.Labels == "" && !t.train.LabelsApart && (s.TestPath != "" || s.Labels == NoLabels) {
+	req.Path = cmp.Or(s.TestPath, s.Path)
+	req.Features = cmp.Or(s.TestFeatures, s.Features)
+	req.Labels = s.TestLabels
+	req.ExpectedFeatures = t.train.Cols
+	if req.Labels == "" && !t.train.SeparateLabels && (s.TestPath != "" || s.Labels == NoLabels) {
 		req.Labels = s.Labels // the training set's own labels would be wrong in any other case
 	}
 	if t.test, err = datafile.Read(ctx, req); err != nil {
 		return t, fmt.Errorf("test set: %w", err)
 	}
 	if req.Features == s.Features {
-		if err := checkColumnOrder(t.train, t.test, s.title(), req.Path); err != nil {
+		if err := checkColumnOrder(t.train, t.test, s.displayName(), req.Path); err != nil {
 			return t, fmt.Errorf("test set: %w", err)
 		}
 	}
 	cols := max(t.train.Cols, t.test.Cols)
 	if err := datafile.CheckSize(req.MaxBytes, max(t.train.Rows, t.test.Rows), cols); err != nil {
-		return t, fmt.Errorf("%s: %w", s.title(), err)
+		return t, fmt.Errorf("%s: %w", s.displayName(), err)
 	}
 	t.widen(cols)
 	return t, nil
@@ -171,7 +173,7 @@ func (s Spec) read(ctx context.Context, opts Options) (t domainTables, err error
 // checkColumnOrder refuses two tables that have the same columns in another order, since features
 // are matched by position. It does not reorder them: a saved model knows no names, and would
 // misread the same file later.
-func checkColumnOrder(a, b *datafile.Table, titleA, titleB string) error {
+func checkColumnOrder(a, b *datafile.Table, nameA, nameB string) error {
 	sorted := func(names []string) []string {
 		return slices.SortedFunc(slices.Values(names), func(x, y string) int { return cmp.Compare(strings.ToLower(x), strings.ToLower(y)) })
 	}
@@ -181,7 +183,7 @@ func checkColumnOrder(a, b *datafile.Table, titleA, titleB string) error {
 	for j, name := range a.Names {
 		if !strings.EqualFold(name, b.Names[j]) {
 			return usererr.Errorf("%s and %s have the same columns in another order: feature %d is %q in one and %q in the other; store them in one order, or list them in features on both",
-				titleA, titleB, j+1, name, b.Names[j])
+				nameA, nameB, j+1, name, b.Names[j])
 		}
 	}
 	return nil
@@ -214,7 +216,7 @@ func (s Spec) check() error {
 func (s Spec) domain(t domainTables) (d Domain, err error) {
 	d.Counts = s.Counts
 	if d.Set, err = s.set(t.train); err != nil {
-		return Domain{}, fmt.Errorf("%s: %w", s.title(), err)
+		return Domain{}, fmt.Errorf("%s: %w", s.displayName(), err)
 	}
 	if t.test != nil {
 		if d.FixedTest, err = s.set(t.test); err != nil {

@@ -78,7 +78,7 @@ func TestKnownSetIsDownloadedOnce(t *testing.T) {
 	defer server.Close()
 	file := download.File{Path: "toy/toy.svm", SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(content))), URLs: []string{server.URL}}
 	defer func(real []knownSet) { knownSets = real }(knownSets)
-	knownSets = []knownSet{{Known{Name: "toy", Samples: 2, Features: 2}, []form{{files: []download.File{file}, labelOffset: -1}}}}
+	knownSets = []knownSet{{Known{Name: "toy", Samples: 2, Features: 2}, []variant{{files: []download.File{file}, labelOffset: -1}}}}
 
 	downloads := 0
 	opts := Options{DataDir: t.TempDir(), Progress: func(string, int64, int64) { downloads++ }}

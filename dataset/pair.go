@@ -54,7 +54,7 @@ func NewPair(source, target Domain) (*Pair, error) {
 			return nil, usererr.Errorf("the %s's fixed test set holds the very samples that training draws from; name other samples, or draw them with test", Side(side))
 		}
 	}
-	parts, err := p.choose(0)
+	parts, err := p.split(0)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (p *Pair) Domain(side Side) Domain {
 	return p.domains()[side]
 }
 
-func (p *Pair) checkMade() error {
+func (p *Pair) checkInitialized() error {
 	if p == nil || p.source.Set == nil {
 		return usererr.Errorf("there is no pair of domains; make one with NewPair or LoadPair")
 	}
@@ -82,7 +82,7 @@ func (p *Pair) checkMade() error {
 
 // Classes returns the source's classes, which the labels of a [Task] index.
 func (p *Pair) Classes() []string {
-	if p.checkMade() != nil {
+	if p.checkInitialized() != nil {
 		return nil
 	}
 	return p.source.Set.Classes()
@@ -156,8 +156,8 @@ func matchClasses(source []string, set *Set, role string, canOffset bool) error 
 	if i < 0 {
 		return nil
 	}
-	stray := set.classes[i]
-	advice := fmt.Sprintf("the source has no class %q: use the same labels in both, or set missing_label: %q if it marks unlabelled samples", stray, stray)
+	unknown := set.classes[i]
+	advice := fmt.Sprintf("the source has no class %q: use the same labels in both, or set missing_label: %q if it marks unlabelled samples", unknown, unknown)
 	if offset, ok := offsetBetween(source, set.classes); ok && canOffset {
 		advice = fmt.Sprintf("set label_offset: %d on the source", offset)
 		if offset > 0 {

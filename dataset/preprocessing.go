@@ -104,7 +104,7 @@ func (p Preprocessing) featuresBeforePCA(features int, shape [2]int) int {
 // Dimensions checks that a preprocessing fits the pair, without doing its work, and returns the
 // number of features that it leaves in each domain: an upper bound when PCA is a share of variance.
 func (p *Pair) Dimensions(pre Preprocessing) (source, target int, err error) {
-	if err := p.checkMade(); err != nil {
+	if err := p.checkInitialized(); err != nil {
 		return 0, 0, err
 	}
 	dims, err := pre.dimensions([2]*Set{p.source.Set, p.target.Set}, p.sizes.SourceTrain+p.sizes.TargetTrain)

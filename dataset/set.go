@@ -255,8 +255,8 @@ func sameSamples(a, b *Set) bool {
 	return a != nil && b != nil && a.cols == b.cols && slices.Equal(a.bytes, b.bytes) && slices.Equal(a.floats, b.floats)
 }
 
-// labelsAmong returns each sample's index into classes, which holds every class of s.
-func (s *Set) labelsAmong(classes []string) []int {
+// classIndices returns each sample's index into classes, which holds every class of s.
+func (s *Set) classIndices(classes []string) []int {
 	index := make([]int, len(s.classes))
 	for c, name := range s.classes {
 		index[c], _ = slices.BinarySearchFunc(classes, name, compareClasses)

@@ -102,12 +102,12 @@ func (d *Draw) Prepare(p Preprocessing) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	visible, hidden := reveal(d.TargetTrain.labelsAmong(classes), len(classes), p.LabeledFraction)
+	visible, hidden := revealLabels(d.TargetTrain.classIndices(classes), len(classes), p.LabeledFraction)
 	t := &Task{
 		Classes:   classes,
 		Transform: transform,
 		Training: Training{
-			Source: train[Source], SourceLabels: d.SourceTrain.labelsAmong(classes),
+			Source: train[Source], SourceLabels: d.SourceTrain.classIndices(classes),
 			Target: train[Target], TargetLabels: visible,
 		},
 		Validation: HiddenLabels{hidden, len(classes)},
@@ -127,12 +127,12 @@ func (d *Draw) holdout(t *Transform, side Side, set *Set) (Holdout, error) {
 	}
 	classes := d.pair.source.Set.classes
 	samples, err := t.Apply(side, set)
-	return Holdout{samples, HiddenLabels{set.labelsAmong(classes), len(classes)}}, err
+	return Holdout{samples, HiddenLabels{set.classIndices(classes), len(classes)}}, err
 }
 
-// reveal makes the first samples of each class visible: the given share of them, rounded, and at
+// revealLabels makes the first samples of each class visible: the given share of them, rounded, and at
 // least one unless the share is 0. The samples are in random order already.
-func reveal(labels []int, classes int, fraction float64) (visible, hidden []int) {
+func revealLabels(labels []int, classes int, fraction float64) (visible, hidden []int) {
 	visible, hidden = slices.Repeat([]int{Unlabeled}, len(labels)), labels
 	if fraction == 0 {
 		return visible, hidden

@@ -52,7 +52,7 @@ func fit(p Preprocessing, train [2]*Set) (*Transform, [2]*mat.Dense, error) {
 			return nil, out, err
 		}
 	}
-	return t, [2]*mat.Dense{t.finish(out[Source]), t.finish(out[Target])}, nil
+	return t, [2]*mat.Dense{t.applySharedSteps(out[Source]), t.applySharedSteps(out[Target])}, nil
 }
 
 // Input returns the number of features that a domain's samples must have, and their shape as
@@ -66,7 +66,8 @@ func (t *Transform) Input(side Side) (features int, shape [2]int) {
 
 // Output is like [Transform.Input] for the preprocessed samples. After PCA they are not images.
 func (t *Transform) Output(side Side) (features int, shape [2]int) {
-	if features, shape = t.Input(side); features == 0 {
+	features, shape = t.Input(side)
+	if features == 0 {
 		return 0, shape
 	}
 	if t.basis != nil {
@@ -98,7 +99,7 @@ func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 	}
 	x := d.beforeStandardizing(t.steps, samples)
 	d.standardize(x)
-	return t.finish(x), nil
+	return t.applySharedSteps(x), nil
 }
 
 func (d *domainTransform) fitRange(p Preprocessing, set *Set) {
@@ -133,9 +134,9 @@ func (s *Set) borderMean() float64 {
 func (d *domainTransform) beforeStandardizing(p Preprocessing, samples mat.Matrix) *mat.Dense {
 	rows, _ := samples.Dims()
 	out := mat.NewDense(rows, p.featuresBeforePCA(d.features, d.shape), nil)
-	finish := func(dst, src []float64) { copy(dst, src) }
+	applyImageSteps := func(dst, src []float64) { copy(dst, src) }
 	if p.needsImages() {
-		finish = imaging.New(imaging.Steps{
+		applyImageSteps = imaging.New(imaging.Steps{
 			From: d.shape, To: p.shapeAfter(d.shape), Deskew: p.Deskew, Crop: p.Crop, Background: d.background,
 		}).Apply
 	}
@@ -150,7 +151,7 @@ func (d *domainTransform) beforeStandardizing(p Preprocessing, samples mat.Matri
 			raw[j] = (v - d.offset) / d.span
 		}
 		row := out.RawRowView(i)
-		finish(row, raw)
+		applyImageSteps(row, raw)
 		if p.Standardize == StandardizeHistogram {
 			scaleToUnitSum(row)
 		}
@@ -200,8 +201,8 @@ func (d *domainTransform) standardize(x *mat.Dense) {
 	}
 }
 
-// finish applies the steps that the domains share. It may change x.
-func (t *Transform) finish(x *mat.Dense) *mat.Dense {
+// applySharedSteps applies the steps that the domains share. It may change x.
+func (t *Transform) applySharedSteps(x *mat.Dense) *mat.Dense {
 	if t.basis != nil {
 		x = t.basis.Project(x)
 	}

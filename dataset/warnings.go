@@ -10,45 +10,45 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// hundredfold is the ratio of scales that is worth a warning.
-const hundredfold = 100
+// warningRatio is the ratio of scales that is worth a warning.
+const warningRatio = 100
 
 // Warnings describes what, under this preprocessing, would let training succeed with a poor or
 // meaningless model, such as features whose scales differ a hundredfold. It looks at a few hundred
 // samples, and returns nil if the preprocessing does not fit. It leaves out PCA, which keeps the
 // scales that it is given.
 func (p *Pair) Warnings(pre Preprocessing) []string {
-	if p.checkMade() != nil {
+	if p.checkInitialized() != nil {
 		return nil
 	}
 	pre.PCA = 0
 	sets := [2]*Set{p.source.Set, p.target.Set}
-	glimpses := [2]*Set{sets[Source].glimpse(), sets[Target].glimpse()}
-	_, samples, err := fit(pre, glimpses)
+	subsamples := [2]*Set{sets[Source].subsample(), sets[Target].subsample()}
+	_, samples, err := fit(pre, subsamples)
 	if err != nil {
 		return nil
 	}
 	each := func(warn func(Side) string) string { return cmp.Or(warn(Source), warn(Target)) }
 	return slices.DeleteFunc([]string{
-		cmp.Or( // each of these can set off the next
+		cmp.Or( // only the first, because each of these problems can cause the next
 			each(func(side Side) string { return constantWarning(side, sets[side]) }),
 			each(func(side Side) string { return histogramWarning(side, sets[side], pre) }),
 			scaleWarning(samples),
-			each(func(side Side) string { return faintWarning(side, sets[side], glimpses[side], pre) }),
+			each(func(side Side) string { return smallSpreadWarning(side, sets[side], subsamples[side], pre) }),
 		),
 		shapeWarning(sets, pre),
 	}, func(text string) bool { return text == "" })
 }
 
 func constantWarning(side Side, s *Set) string {
-	if s.rows < 2 || !repeats(s.bytes, s.cols) || !repeats(s.floats, s.cols) {
+	if s.rows < 2 || !allRowsEqual(s.bytes, s.cols) || !allRowsEqual(s.floats, s.cols) {
 		return ""
 	}
 	return fmt.Sprintf("all %d %s samples are the same in single precision, which keeps 7 digits of values from 1e-38 up; check features, or centre and scale them first", s.rows, side)
 }
 
-// repeats reports whether each row of values equals the next.
-func repeats[T comparable](values []T, cols int) bool {
+// allRowsEqual reports whether each row of values equals the next.
+func allRowsEqual[T comparable](values []T, cols int) bool {
 	return values == nil || slices.Equal(values[cols:], values[:len(values)-cols])
 }
 
@@ -68,12 +68,12 @@ func scaleWarning(samples [2]*mat.Dense) string {
 		values := x.RawMatrix().Data
 		typical[side] = math.Sqrt(floats.Dot(values, values) / float64(len(values)))
 	}
-	if lo, hi := min(typical[0], typical[1]), max(typical[0], typical[1]); lo > 0 && hi >= hundredfold*lo {
+	if lo, hi := min(typical[0], typical[1]), max(typical[0], typical[1]); lo > 0 && hi >= warningRatio*lo {
 		return fmt.Sprintf("feature scales differ a hundredfold: source values are about %.3g and target values about %.3g; set rescale: range, or standardize: zscore",
 			typical[Source], typical[Target])
 	}
 	for side, x := range samples {
-		if widest, ratio := spanRatio(x); ratio >= hundredfold {
+		if widest, ratio := spanRatio(x); ratio >= warningRatio {
 			return fmt.Sprintf("feature scales differ a hundredfold: feature %d of the %s spans %.0f times as much as others; set standardize: zscore",
 				widest+1, Side(side), ratio)
 		}
@@ -81,19 +81,19 @@ func scaleWarning(samples [2]*mat.Dense) string {
 	return ""
 }
 
-// faintWarning is for samples that differ too little for the default weights: tiny values that are
+// smallSpreadWarning is for samples that differ too little for the default weights: tiny values that are
 // not rescaled, or ordinary ones that rescaling squeezes together because of an outlier.
-func faintWarning(side Side, s, glimpse *Set, pre Preprocessing) string {
+func smallSpreadWarning(side Side, s, subsample *Set, pre Preprocessing) string {
 	if pre.Standardize != StandardizeNone || pre.SampleNorm != 0 {
 		return ""
 	}
-	distance := glimpse.typicalDistance()
+	distance := subsample.typicalDistance()
 	switch lo, hi := s.Range(); {
 	case distance == 0:
-	case pre.Rescale == RescaleRange && hundredfold*distance < hi-lo:
+	case pre.Rescale == RescaleRange && warningRatio*distance < hi-lo:
 		return fmt.Sprintf("the %s's values run from %.3g to %.3g, but its samples are typically %.3g apart, so rescale: range makes them nearly equal; remove outliers, or set standardize: zscore",
 			side, lo, hi, distance)
-	case pre.Rescale == RescaleNone && hundredfold*distance < 1:
+	case pre.Rescale == RescaleNone && warningRatio*distance < 1:
 		return fmt.Sprintf("the %s's samples are typically only %.3g apart, and the defaults suit features from 0 to 1; set rescale: range, or standardize: zscore", side, distance)
 	}
 	return ""
@@ -121,9 +121,9 @@ func shapeWarning(sets [2]*Set, pre Preprocessing) string {
 		a.height, a.width, b.height, b.width)
 }
 
-// glimpse returns a few hundred samples, the same ones each time.
-func (s *Set) glimpse() *Set {
-	return s.subset(newDeck(s.rows, 0, Source).take(min(s.rows, 256)))
+// subsample returns a few hundred samples, the same ones each time.
+func (s *Set) subsample() *Set {
+	return s.subset(newPool(s.rows, 0, Source).take(min(s.rows, 256)))
 }
 
 // spanRatio compares the widest range of a feature with the lower quartile of those that vary.

@@ -18,20 +18,22 @@ var (
 	labelsVariable   = regexp.MustCompile(`(?i)^y([^a-z]|s$|t$|tr|te|src|tar|$)|label|target|class|gnd`)
 )
 
+func isArrayFile(in input) bool { return arrayfile.Detect(in, in.Size()) != arrayfile.Unknown }
+
 func (r *reader) readArrayFile(in input) (*Table, error) {
 	file, err := arrayfile.Open(in, in.Size(), r.MaxBytes)
 	if err != nil {
 		return nil, r.arrayError(err)
 	}
 	if file.Table {
-		t, err := r.readColumns(parquetTable{file.Entries})
+		t, err := r.readColumns(parquetTable(file.Entries))
 		return t, r.arrayError(err)
 	}
 	t, err := r.readVariables(file.Entries)
 	return t, r.arrayError(err)
 }
 
-// arrayError adds the way out to an error about the limit.
+// arrayError adds advice to an error about the size limit.
 func (r *reader) arrayError(err error) error {
 	if errors.Is(err, arrayfile.ErrTooLarge) && !strings.Contains(err.Error(), "--max-data-size") {
 		return fmt.Errorf("%w; use fewer samples, or raise --max-data-size from %s", err, formatBytes(float64(r.MaxBytes)))
@@ -52,7 +54,7 @@ func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
 	}
 	shape := features.Shape
 	if len(shape) == 0 || features.Len() == 0 {
-		return nil, named(usererr.Errorf("it is %s, so it holds no samples; set features to an array of samples", formatShape(shape)))
+		return nil, named(usererr.Errorf("it is %s, so it holds no samples; set features to an array of samples", arrayfile.FormatShape(shape)))
 	}
 	if err := CheckSize(r.MaxBytes, shape...); err != nil {
 		return nil, named(err)
@@ -69,7 +71,7 @@ func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(shape) == 1 && count == 0 && t.Rows == r.features() { // a single sample
+	if len(shape) == 1 && count == 0 && t.Rows == r.expectedFeatures() { // a single sample
 		t.Rows, t.Cols = 1, t.Rows
 	}
 	if labels != nil && len(labels) != t.Rows {
@@ -93,7 +95,8 @@ func readStack(e arrayfile.Entry, last bool) (t *Table, err error) {
 		t.Rows, t.Cols = product(axes), e.Shape[n-1]
 	}
 	t.Height, t.Width = imageShape(axes)
-	if t.Floats, err = e.Float32s(); err == nil && last && n > 2 {
+	t.Floats, err = e.Float32s()
+	if err == nil && last && n > 2 {
 		t.transpose()
 	}
 	return t, err
@@ -109,7 +112,8 @@ func (r *reader) featuresEntry(entries []arrayfile.Entry) (arrayfile.Entry, erro
 	matrices := filter(entries, func(e arrayfile.Entry) bool {
 		return e.Kind == arrayfile.Numeric && e.Len() > 0 && !isVector(e) && e.Name != r.Labels
 	})
-	if usual := filter(entries, func(e arrayfile.Entry) bool { return featuresVariable.MatchString(e.Name) }); len(usual) == 1 && (len(matrices) != 1 || !isVector(usual[0])) {
+	usual := filter(entries, func(e arrayfile.Entry) bool { return featuresVariable.MatchString(e.Name) })
+	if len(usual) == 1 && (len(matrices) != 1 || !isVector(usual[0])) {
 		return usual[0], nil
 	}
 	if len(matrices) != 1 {
@@ -148,7 +152,8 @@ func (r *reader) labelsFor(features arrayfile.Entry, entries []arrayfile.Entry) 
 	case len(fitting) > 1:
 		return nil, 0, usererr.Errorf("it is not evident which variable holds the labels; set labels to none, or to one of: %s", describeEntries(fitting))
 	case len(fitting) == 0: // labels of the wrong length or kind must be refused, not passed over
-		if fitting = filter(others, func(e arrayfile.Entry) bool { return labelName.MatchString(e.Name) }); len(fitting) == 0 {
+		fitting = filter(others, func(e arrayfile.Entry) bool { return labelName.MatchString(e.Name) })
+		if len(fitting) == 0 {
 			return nil, 0, nil
 		}
 	case !isUsual(fitting[0]):
@@ -206,7 +211,7 @@ func entryLabels(e arrayfile.Entry) (labels []string, err error) {
 			return labels, nil
 		}
 	}
-	return nil, usererr.Errorf("%s is %s, which is neither a label for each sample nor one-hot; set labels to a vector of classes", name, formatShape(e.Shape))
+	return nil, usererr.Errorf("%s is %s, which is neither a label for each sample nor one-hot; set labels to a vector of classes", name, arrayfile.FormatShape(e.Shape))
 }
 
 func labelCount(e arrayfile.Entry) int { return slices.Max(append([]int{1}, e.Shape...)) }
@@ -216,7 +221,8 @@ func isVector(e arrayfile.Entry) bool { return e.Len() == labelCount(e) }
 func namedEntry(entries []arrayfile.Entry, key, name string) (arrayfile.Entry, error) {
 	name = strings.TrimPrefix(name, "/")
 	found := filter(entries, func(e arrayfile.Entry) bool { return strings.EqualFold(e.Name, name) })
-	if found = prefer(found, func(e arrayfile.Entry) bool { return e.Name == name }); len(found) != 1 {
+	found = prefer(found, func(e arrayfile.Entry) bool { return e.Name == name })
+	if len(found) != 1 {
 		return arrayfile.Entry{}, usererr.Errorf("%s is %q, which is neither a file nor a variable; the file holds: %s", key, name, describeEntries(entries))
 	}
 	return found[0], nil
@@ -225,7 +231,7 @@ func namedEntry(entries []arrayfile.Entry, key, name string) (arrayfile.Entry, e
 func describeEntries(entries []arrayfile.Entry) string {
 	names := make([]string, len(entries))
 	for i, e := range entries {
-		what := formatShape(e.Shape)
+		what := arrayfile.FormatShape(e.Shape)
 		if e.Kind == arrayfile.Unusable {
 			what, _, _ = strings.Cut(e.Reason, ";")
 		}

@@ -27,10 +27,10 @@ func TestIDX(t *testing.T) {
 	wantTable(t, files{"data/x": idxImages, "data/y": idxLabels}, Request{Features: "x", Labels: "y"}, want)
 	wantTable(t, files{"data": "\x00\x00\x0b\x02\x00\x00\x00\x01\x00\x00\x00\x02\xff\xfe\x01\x00"}, Request{}, `1×2 [-2 256] []`)
 
-	wantRefusal(t, files{"data": idxImages[:20]}, Request{}, "cut off")
-	wantRefusal(t, files{"data": idxImages + "x"}, Request{}, "1 bytes more")
-	wantRefusal(t, files{"data": idxLabels}, Request{}, "as a file of labels does")
-	wantRefusal(t, files{"data": "\x00\x00\x08\x03" + strings.Repeat("\xff", 12)}, Request{}, "over the limit")
+	wantUserError(t, files{"data": idxImages[:20]}, Request{}, "cut off")
+	wantUserError(t, files{"data": idxImages + "x"}, Request{}, "1 bytes more")
+	wantUserError(t, files{"data": idxLabels}, Request{}, "as a file of labels does")
+	wantUserError(t, files{"data": "\x00\x00\x08\x03" + strings.Repeat("\xff", 12)}, Request{}, "over the limit")
 }
 
 func npz(arrays ...arrayfile.Array) files {
@@ -49,7 +49,7 @@ func TestVariables(t *testing.T) {
 	wantTable(t, npz(rows, y), Request{}, `3×2 [1 2 3 4 5 6] ["0" "1" "0"]`)
 	wantTable(t, npz(columns, y), Request{}, `3×2 [1 4 2 5 3 6] ["0" "1" "0"]`)
 	wantTable(t, npz(columns, y), Request{Labels: "none"}, `3×2 [1 4 2 5 3 6] []`)
-	wantTable(t, npz(columns), Request{Expected: 2}, `3×2 [1 4 2 5 3 6] []`)
+	wantTable(t, npz(columns), Request{ExpectedFeatures: 2}, `3×2 [1 4 2 5 3 6] []`)
 	wantTable(t, npz(rows, arrayfile.NewArray("y", []string{"b", "a", ""})), Request{}, `3×2 [1 2 3 4 5 6] ["b" "a" ""]`)
 	wantTable(t, npz(rows, arrayfile.NewArray("y", []float64{1, math.NaN(), 2})), Request{}, `3×2 [1 2 3 4 5 6] ["1" "" "2"]`)
 	wantTable(t, npz(rows, arrayfile.NewArray("y", []float64{0, 1, 1, 0, 0, 0}, 3, 2)), Request{}, `3×2 [1 2 3 4 5 6] ["1" "0" ""]`)
@@ -58,11 +58,11 @@ func TestVariables(t *testing.T) {
 	wantTable(t, npz(arrayfile.NewArray("X", stack, 3, 2, 2), y), Request{}, `3×4 [0 1 2 3 4 5 6 7 8 9 10 11] ["0" "1" "0"]`)
 	wantTable(t, npz(arrayfile.NewArray("X", stack, 2, 2, 3), y), Request{}, `3×4 [0 3 6 9 1 4 7 10 2 5 8 11] ["0" "1" "0"]`)
 
-	wantRefusal(t, npz(arrayfile.NewArray("X", stack[:9], 3, 3), y), Request{}, "could be rows or columns")
-	wantRefusal(t, npz(arrayfile.NewArray("X", stack, 6, 2), y), Request{}, `variable "X": it is 6×2, but there are 3 labels`)
-	wantRefusal(t, npz(arrayfile.NewArray("A", values, 3, 2), arrayfile.NewArray("B", values, 3, 2)), Request{}, "A (3×2), B (3×2)")
-	wantRefusal(t, npz(rows, y), Request{Labels: "z"}, "the file holds: X (3×2), y (3)")
-	wantRefusal(t, npz(arrayfile.NewArray("X", []float64{1, 2, math.NaN(), 4}, 2, 2)), Request{}, `variable "X": sample 2, feature 1: the value is NaN`)
+	wantUserError(t, npz(arrayfile.NewArray("X", stack[:9], 3, 3), y), Request{}, "could be rows or columns")
+	wantUserError(t, npz(arrayfile.NewArray("X", stack, 6, 2), y), Request{}, `variable "X": it is 6×2, but there are 3 labels`)
+	wantUserError(t, npz(arrayfile.NewArray("A", values, 3, 2), arrayfile.NewArray("B", values, 3, 2)), Request{}, "A (3×2), B (3×2)")
+	wantUserError(t, npz(rows, y), Request{Labels: "z"}, "the file holds: X (3×2), y (3)")
+	wantUserError(t, npz(arrayfile.NewArray("X", []float64{1, 2, math.NaN(), 4}, 2, 2)), Request{}, `variable "X": sample 2, feature 1: the value is NaN`)
 }
 
 func TestParquet(t *testing.T) {
@@ -111,14 +111,14 @@ func TestImages(t *testing.T) {
 	byName := files{"data/id_1_label_7.png": pngOf(1, 1), "data/id_2_label_3.png": pngOf(2, 1)}
 	wantTable(t, byName, Request{}, `2×1 [1 2] ["7" "3"]`)
 	wantTable(t, byName, Request{Labels: `id_(\d+)`}, `2×1 [1 2] ["1" "2"]`)
-	wantRefusal(t, byName, Request{Labels: `(7)`}, "id_2_label_3.png: the name does not match")
+	wantUserError(t, byName, Request{Labels: `(7)`}, "id_2_label_3.png: the name does not match")
 
 	uneven := files{"data/a.png": pngOf(1, 2), "data/b.png": pngOf(9, 5)}
-	wantRefusal(t, uneven, Request{}, "b.png: it is 1×5, but the images before it are 1×2")
+	wantUserError(t, uneven, Request{}, "b.png: it is 1×5, but the images before it are 1×2")
 	wantTable(t, uneven, Request{Shape: [2]int{1, 2}}, `2×2 [1 1 9 9] []`)
 
-	wantRefusal(t, files{"data/a.png": pngOf(1, 2)[:45]}, Request{}, "a.png: the file is")
-	wantRefusal(t, files{"data/a.png": "version https://git-lfs.github.com/spec/v1\n"}, Request{}, "a.png: it is a Git LFS pointer")
-	wantRefusal(t, files{"data": zipped(byName)[:100]}, Request{}, "cut off")
-	wantRefusal(t, files{"data/train/a/1.png": pngOf(1, 1), "data/test/a/1.png": pngOf(1, 1)}, Request{}, "not a class")
+	wantUserError(t, files{"data/a.png": pngOf(1, 2)[:45]}, Request{}, "a.png: the file is")
+	wantUserError(t, files{"data/a.png": "version https://git-lfs.github.com/spec/v1\n"}, Request{}, "a.png: it is a Git LFS pointer")
+	wantUserError(t, files{"data": zipped(byName)[:100]}, Request{}, "cut off")
+	wantUserError(t, files{"data/train/a/1.png": pngOf(1, 1), "data/test/a/1.png": pngOf(1, 1)}, Request{}, "not a class")
 }

@@ -2,9 +2,7 @@ package datafile
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -14,7 +12,7 @@ import (
 type columnTable interface {
 	rows() int
 	columns() []column
-	place(row int) string                     // for a message
+	location(row int) string                  // for a message
 	cells(position int) ([]string, error)     // a column as text
 	numbers(cols []column) ([]float32, error) // finite values, row by row
 }
@@ -23,7 +21,7 @@ type column struct {
 	position int
 	name     string // may be ""
 	text     bool
-	index    bool // pandas wrote it
+	index    bool // it is a pandas index
 	width    int  // the values in a cell
 }
 
@@ -34,8 +32,8 @@ func (c column) String() string {
 	return "column " + quote(c.name)
 }
 
-// A plan gives each column of a table its part: label, feature, or neither.
-type plan struct {
+// columnRoles says which column of a table holds the labels, and which are left out.
+type columnRoles struct {
 	r       *reader
 	table   columnTable
 	cols    []column
@@ -43,10 +41,10 @@ type plan struct {
 	dropped []bool
 }
 
-// newPlan finds the labels if the request or the header names them.
-func (r *reader) newPlan(table columnTable) (*plan, error) {
+// newColumnRoles finds the labels if the request or the header names them.
+func (r *reader) newColumnRoles(table columnTable) (*columnRoles, error) {
 	cols := table.columns()
-	p := &plan{r: r, table: table, cols: cols, label: -1, dropped: make([]bool, len(cols))}
+	p := &columnRoles{r: r, table: table, cols: cols, label: -1, dropped: make([]bool, len(cols))}
 	if r.Labels == "" || r.Labels == NoLabels {
 		return p, p.findNamedLabel()
 	}
@@ -62,7 +60,7 @@ func (r *reader) newPlan(table columnTable) (*plan, error) {
 }
 
 // findNamedLabel also runs when labels are not wanted, so that they never become a feature.
-func (p *plan) findNamedLabel() error {
+func (p *columnRoles) findNamedLabel() error {
 	var named []column
 	for _, c := range p.cols {
 		if labelName.MatchString(c.name) && c.width == 1 {
@@ -83,7 +81,7 @@ func (p *plan) findNamedLabel() error {
 }
 
 func (r *reader) readColumns(table columnTable) (*Table, error) {
-	p, err := r.newPlan(table)
+	p, err := r.newColumnRoles(table)
 	if err != nil {
 		return nil, err
 	}
@@ -107,14 +105,15 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 	if p.label >= 0 && r.Labels != NoLabels {
 		t.Labels, err = p.labels()
 	} else if p.label < 0 && (p.cols[0].name == "" || r.SamplesIn != "") {
-		var turn bool
-		if turn, err = r.samplesLast([]int{t.Rows, t.Cols}, len(r.labels)); turn {
+		var transpose bool
+		transpose, err = r.samplesLast([]int{t.Rows, t.Cols}, len(r.labels))
+		if transpose {
 			t.transpose()
 			return t, nil
 		}
 	}
 	if err == nil && r.Features == "" && t.Cols == len(features) {
-		err = refuseCounters(t, features)
+		err = checkNoCounters(t, features)
 	}
 	t.Names = columnNames(features)
 	return t, err
@@ -126,21 +125,21 @@ func columnNames(cols []column) []string {
 		if c.name == "" {
 			return nil
 		}
-		names[j] = strings.Clone(c.name) // a clone lets go of the file's text
+		names[j] = strings.Clone(c.name) // so that the file's text can be freed
 	}
 	return names
 }
 
-func (p *plan) labels() ([]string, error) {
+func (p *columnRoles) labels() ([]string, error) {
 	cells, err := p.table.cells(p.label)
 	if err != nil {
 		return nil, err
 	}
-	return textLabels(cells, func(i int) string { return p.table.place(i) + ", " + p.cols[p.label].String() })
+	return textLabels(cells, func(i int) string { return p.table.location(i) + ", " + p.cols[p.label].String() })
 }
 
-// features returns the columns that the request names, or else all that have no other part.
-func (p *plan) features() ([]column, error) {
+// features returns the columns that the request names, or else all that have no other role.
+func (p *columnRoles) features() ([]column, error) {
 	var (
 		chosen []int
 		err    error
@@ -173,8 +172,8 @@ func (p *plan) features() ([]column, error) {
 	return features, nil
 }
 
-// remaining returns the positions of the columns that have no part yet.
-func (p *plan) remaining() []int {
+// remaining returns the positions of the columns that have no role yet.
+func (p *columnRoles) remaining() []int {
 	var left []int
 	for j, dropped := range p.dropped {
 		if !dropped && j != p.label {
@@ -182,96 +181,4 @@ func (p *plan) remaining() []int {
 		}
 	}
 	return left
-}
-
-// selectColumns resolves a list, with commas, of names, patterns such as pixel*, first, last,
-// numbers and ranges such as 1:65. Numbers count as in Python: from 0, or back from the end.
-func (p *plan) selectColumns(key, selector string) ([]int, error) {
-	if found := p.match(selector); found != nil {
-		return found, nil
-	}
-	var all []int
-	for item := range strings.SplitSeq(selector, ",") {
-		found := p.match(strings.TrimSpace(item))
-		if found == nil {
-			return nil, usererr.Errorf("%s names %q, which is neither a file nor a column; %s", key, strings.TrimSpace(item), p.describeColumns())
-		}
-		all = append(all, found...)
-	}
-	return all, nil
-}
-
-func (p *plan) match(item string) []int {
-	n := len(p.cols)
-	from, to := positionRange(item, n)
-	for _, matches := range []func(c column) bool{
-		func(c column) bool { return c.name == item && item != "" },
-		func(c column) bool { return strings.EqualFold(c.name, item) && item != "" },
-		func(c column) bool { return c.position >= from && c.position < to },
-		func(c column) bool {
-			ok, _ := path.Match(strings.ToLower(item), strings.ToLower(c.name)) // a bad pattern matches nothing
-			return ok && item != ""
-		},
-	} {
-		var found []int
-		for _, c := range p.cols {
-			if matches(c) {
-				found = append(found, c.position)
-			}
-		}
-		if found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// positionRange returns the positions that item stands for among n, or an empty range.
-func positionRange(item string, n int) (from, to int) {
-	position := func(text string, blank int) (int, bool) {
-		i, err := strconv.Atoi(text)
-		switch {
-		case text == "":
-			return blank, true
-		case i < 0:
-			i += n
-		}
-		return i, err == nil && i >= 0 && i <= n
-	}
-	start, end, isRange := strings.Cut(item, ":")
-	from, fromOK := position(start, 0)
-	to, toOK := position(end, n)
-	switch {
-	case strings.EqualFold(item, "first"):
-		return 0, 1
-	case strings.EqualFold(item, "last"):
-		return n - 1, n
-	case item == "" || !fromOK || !toOK:
-		return 0, 0
-	case !isRange:
-		return from, from + 1
-	}
-	return from, to
-}
-
-func (p *plan) describeColumns() string {
-	var names []string
-	for _, c := range p.cols {
-		if c.name != "" {
-			names = append(names, quote(c.name))
-		}
-	}
-	if names == nil {
-		return fmt.Sprintf("the table has no header, so use first, last or a number from 0 to %d", len(p.cols)-1)
-	}
-	return "the columns are " + abridge(names)
-}
-
-// abridge lists the first and last few names.
-func abridge(names []string) string {
-	const each = 6
-	if len(names) > 2*each+1 {
-		names = slices.Concat(names[:each], []string{"…"}, names[len(names)-each:])
-	}
-	return strings.Join(names, ", ")
 }

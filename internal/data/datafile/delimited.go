@@ -3,7 +3,6 @@ package datafile
 import (
 	"fmt"
 	"iter"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,22 +10,22 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// delimited is a table in text, with rows of equal length. It splits the text anew for each use,
+// delimitedTable is a table in text, with rows of equal length. It splits the text anew for each use,
 // so that the only large allocation is the result, made once its size is known.
-type delimited struct {
+type delimitedTable struct {
 	r    *reader
 	text string
-	layout
-	lines []int            // of each sample
-	edges map[int][]string // the cells of the first and last column, which are often wanted
+	dialect
+	lines       []int            // of each sample
+	edgeColumns map[int][]string // the cells of the first and last column, which are often wanted
 }
 
-func (r *reader) parseDelimited(text string) (*delimited, error) {
-	l, err := r.sniffLayout(text)
+func (r *reader) parseDelimited(text string) (*delimitedTable, error) {
+	l, err := r.sniffDialect(text)
 	if err != nil {
 		return nil, err
 	}
-	d := &delimited{r: r, text: text, layout: l}
+	d := &delimitedTable{r: r, text: text, dialect: l}
 	width := len(l.isText)
 	var first, last []string
 	for rec := range d.samples() {
@@ -38,12 +37,13 @@ func (r *reader) parseDelimited(text string) (*delimited, error) {
 			return nil, tooLarge(fmt.Sprintf("its first %d rows of %d values fill the memory allowed", n, width), r.MaxBytes)
 		}
 		d.lines = append(d.lines, rec.line)
-		first, last = append(first, rec.cells[0]), append(last, rec.cells[width-1])
+		first = append(first, rec.cells[0])
+		last = append(last, rec.cells[width-1])
 	}
 	if n := len(first) - 1; n > 0 && summaryName.MatchString(first[n]) && slices.Index(first, first[n]) == n {
 		return nil, usererr.Errorf("line %d: the row %s sums up the others, and is not a sample; remove it", d.lines[n], quote(first[n]))
 	}
-	d.edges = map[int][]string{0: first, width - 1: last}
+	d.edgeColumns = map[int][]string{0: first, width - 1: last}
 	return d, r.ctx.Err()
 }
 
@@ -57,10 +57,11 @@ func raggedError(rec record, width int) error {
 }
 
 // samples yields the rows below the header. It stops early if the context ends.
-func (d *delimited) samples() iter.Seq[record] {
+func (d *delimitedTable) samples() iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for rec := range records(d.text, d.separator) {
-			if rec.line < d.firstLine || rec.comment || len(rec.cells) != len(d.isText) && strings.HasPrefix(rec.cells[0], "#") {
+			isComment := rec.comment || len(rec.cells) != len(d.isText) && strings.HasPrefix(rec.cells[0], "#")
+			if rec.line < d.firstLine || isComment {
 				continue
 			}
 			if d.r.ctx.Err() != nil || !yield(rec) {
@@ -70,11 +71,11 @@ func (d *delimited) samples() iter.Seq[record] {
 	}
 }
 
-func (d *delimited) rows() int { return len(d.lines) }
+func (d *delimitedTable) rows() int { return len(d.lines) }
 
-func (d *delimited) place(i int) string { return fmt.Sprintf("line %d", d.lines[i]) }
+func (d *delimitedTable) location(i int) string { return fmt.Sprintf("line %d", d.lines[i]) }
 
-func (d *delimited) columns() []column {
+func (d *delimitedTable) columns() []column {
 	cols := make([]column, len(d.isText))
 	for j := range cols {
 		cols[j] = column{position: j, text: d.isText[j], width: 1}
@@ -83,22 +84,22 @@ func (d *delimited) columns() []column {
 		}
 	}
 	// pandas leaves its index without a name.
-	cols[0].index = d.names != nil && cols[0].name == "" && !slices.ContainsFunc(d.edges[0], func(cell string) bool {
+	cols[0].index = d.names != nil && cols[0].name == "" && !slices.ContainsFunc(d.edgeColumns[0], func(cell string) bool {
 		v, ok := parseLooseNumber(cell)
 		return cell == "" || ok && !isWhole(v)
 	})
 	return cols
 }
 
-func (d *delimited) firstRow() []string {
+func (d *delimitedTable) firstRow() []string {
 	for rec := range d.samples() {
 		return rec.cells
 	}
 	return nil
 }
 
-func (d *delimited) cells(j int) ([]string, error) {
-	if cells, ok := d.edges[j]; ok {
+func (d *delimitedTable) cells(j int) ([]string, error) {
+	if cells, ok := d.edgeColumns[j]; ok {
 		return slices.Clone(cells), nil
 	}
 	cells := make([]string, 0, d.rows())
@@ -108,7 +109,7 @@ func (d *delimited) cells(j int) ([]string, error) {
 	return cells, d.r.ctx.Err()
 }
 
-func (d *delimited) numbers(cols []column) ([]float32, error) {
+func (d *delimitedTable) numbers(cols []column) ([]float32, error) {
 	values := make([]float32, 0, d.rows()*len(cols))
 	var marks decimalMarks
 	for rec := range d.samples() {
@@ -124,72 +125,4 @@ func (d *delimited) numbers(cols []column) ([]float32, error) {
 		return nil, err
 	}
 	return values, marks.check(d.separator)
-}
-
-// decimalMarks reads numbers with a decimal point or comma, and keeps the evidence that tells a
-// decimal comma from one that groups thousands.
-type decimalMarks struct {
-	point, comma         string // the first cell with each
-	pointLine, commaLine int
-	commaIsDecimal       bool // some cell could not be a grouped whole number
-}
-
-var (
-	groupedThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-	// formattedNumber allows grouped digits, brackets or a last minus for the sign, a currency and a unit.
-	formattedNumber = regexp.MustCompile(`^\(?[-+−]?(\p{Sc}\pZ?)?-?(\d{1,3}([,.'’\pZ]\d{3})+|\d+)([.,]\d+)?(\pZ?[%\p{Sc}]|\pZ[\pL°/]{1,4}|[-)])?$`)
-	complexNumber   = regexp.MustCompile(`^\(?[-+.\deE]*\d[ij]\)?$`)
-)
-
-// parse returns the value of a cell, or what is wrong with it.
-func (m *decimalMarks) parse(cell string, line int) (value float32, problem string) {
-	v, ok := parseShortDecimal(cell)
-	if !ok {
-		if v, ok = parseLooseNumber(cell); !ok {
-			return truthValue(cell)
-		}
-		if strings.Contains(cell, ",") {
-			if m.comma == "" {
-				m.comma, m.commaLine = cell, line
-			}
-			m.commaIsDecimal = m.commaIsDecimal || !groupedThousands.MatchString(cell)
-		}
-		if !(math.Abs(v) <= math.MaxFloat32) {
-			return 0, notFinite(v)
-		}
-	}
-	if m.point == "" && strings.IndexByte(cell, '.') >= 0 {
-		m.point, m.pointLine = cell, line
-	}
-	return float32(v), ""
-}
-
-// truthValue reads the one kind of word that can be a feature.
-func truthValue(cell string) (value float32, problem string) {
-	switch {
-	case strings.EqualFold(cell, "true"):
-		return 1, ""
-	case strings.EqualFold(cell, "false"):
-		return 0, ""
-	case cell == "":
-		return 0, "the cell is empty; fill it in, or remove the row"
-	case isMissing(cell):
-		return 0, "the value is missing (" + cell + "); fill it in, or remove the row"
-	case complexNumber.MatchString(cell):
-		return 0, quote(cell) + " is a complex number; save its real part or its magnitude"
-	case formattedNumber.MatchString(cell):
-		return 0, quote(cell) + " is not a plain number; save the column without thousands separators, units or brackets, and with any minus sign first"
-	}
-	return 0, quote(cell) + " is not a number; correct it, or set features to leave the column out"
-}
-
-func (m *decimalMarks) check(separator byte) error {
-	const advice = "save the numbers with one decimal mark, and no thousands separator"
-	switch {
-	case m.comma != "" && m.point != "":
-		return usererr.Errorf("line %d has %s and line %d has %s, so comma and point cannot both be decimal marks; %s", m.commaLine, quote(m.comma), m.pointLine, quote(m.point), advice)
-	case m.comma != "" && !m.commaIsDecimal && separator != ';':
-		return usererr.Errorf("line %d: the comma in %s could mark decimals or thousands; %s", m.commaLine, quote(m.comma), advice)
-	}
-	return nil
 }

@@ -26,12 +26,12 @@ func readBytes(ctx context.Context, content []byte) (*Table, error) {
 func checkAnyContent(t *testing.T, content []byte) {
 	both := Request{FS: fstest.MapFS{"data": {Data: []byte(cleanText)}, "y": {Data: content}}, Path: "data", Labels: "y", MaxBytes: fuzzLimit}
 	if _, err := Read(t.Context(), both); err != nil && !usererr.Is(err) {
-		t.Fatalf("%q as labels: %v is not a refusal", content, err)
+		t.Fatalf("%q as labels: %v is not a user error", content, err)
 	}
 	table, err := readBytes(t.Context(), content)
 	if err != nil {
 		if !usererr.Is(err) {
-			t.Fatalf("%q: %v is not a refusal", content, err)
+			t.Fatalf("%q: %v is not a user error", content, err)
 		}
 		return
 	}
@@ -43,7 +43,7 @@ func checkAnyContent(t *testing.T, content []byte) {
 
 func textSeeds() []string {
 	seeds := slices.Clone(untidyTexts)
-	for _, c := range refusedTexts {
+	for _, c := range badTexts {
 		seeds = append(seeds, c[0])
 	}
 	return seeds
@@ -65,7 +65,7 @@ func FuzzBinary(f *testing.F) { fuzzFrom(f, binarySeeds()) }
 
 // TestMutations is the fuzzing that runs with every test, the same each time.
 func TestMutations(t *testing.T) {
-	const telling = "\x00\xff\n\r\t ,;:\"#.-019ex"
+	const significantBytes = "\x00\xff\n\r\t ,;:\"#.-019ex"
 	random := rand.New(rand.NewPCG(1, 2))
 	rounds := 100
 	if testing.Short() {
@@ -76,7 +76,7 @@ func TestMutations(t *testing.T) {
 			content := []byte(seed)
 			for range 1 + random.IntN(4) {
 				at := random.IntN(len(content) + 1)
-				inserted := []byte{telling[random.IntN(len(telling))]}[:random.IntN(2)]
+				inserted := []byte{significantBytes[random.IntN(len(significantBytes))]}[:random.IntN(2)]
 				content = slices.Replace(content, at, min(at+random.IntN(3), len(content)), inserted...)
 			}
 			checkAnyContent(t, content)
@@ -99,7 +99,7 @@ func TestClaimsAreNotAllocated(t *testing.T) {
 	claim := "\x00\x00\x08\x02\x00\x00\x40\x00\x00\x00\x40\x00" // 16384×16384, within the limit
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	wantRefusal(t, files{"data": claim}, Request{MaxBytes: 2 << 30}, "cut off")
+	wantUserError(t, files{"data": claim}, Request{MaxBytes: 2 << 30}, "cut off")
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 1<<20 {
 		t.Errorf("allocated %d bytes for a file of %d", allocated, len(claim))

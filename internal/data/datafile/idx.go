@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -33,7 +34,7 @@ var idxTypes = map[byte]idxType{
 }
 
 func isIDX(in input) bool {
-	return len(in.head) >= 4 && in.startsWith("\x00\x00") && idxTypes[in.head[2]].size > 0 && in.head[3] >= 1 && in.head[3] <= 4
+	return len(in.head) >= 4 && in.hasPrefix("\x00\x00") && idxTypes[in.head[2]].size > 0 && in.head[3] >= 1 && in.head[3] <= 4
 }
 
 // readIDXHeader checks the header against the size of the file, and leaves in at the values.
@@ -41,7 +42,7 @@ func (r *reader) readIDXHeader(in input) (idxHeader, error) {
 	h := idxHeader{kind: idxTypes[in.head[2]], shape: make([]int, in.head[3])}
 	start := 4 + 4*len(h.shape)
 	if len(in.head) < start {
-		return h, r.damaged(io.ErrUnexpectedEOF)
+		return h, r.readError(io.ErrUnexpectedEOF)
 	}
 	size := float64(h.kind.size)
 	for i := range h.shape {
@@ -53,11 +54,11 @@ func (r *reader) readIDXHeader(in input) (idxHeader, error) {
 	}
 	switch have := float64(in.Size() - int64(start)); {
 	case size == 0:
-		return h, usererr.Errorf("its shape is %s, so it holds nothing; save or download it again", formatShape(h.shape))
+		return h, usererr.Errorf("its shape is %s, so it holds nothing; save or download it again", arrayfile.FormatShape(h.shape))
 	case have < size:
-		return h, usererr.Errorf("the file is cut off: its %s values need %.0f bytes, and it has %.0f; copy or download it again", formatShape(h.shape), size, have)
+		return h, usererr.Errorf("the file is cut off: its %s values need %.0f bytes, and it has %.0f; copy or download it again", arrayfile.FormatShape(h.shape), size, have)
 	case have > size:
-		return h, usererr.Errorf("it has %.0f bytes more than the %s values that its header gives; save or download it again", have-size, formatShape(h.shape))
+		return h, usererr.Errorf("it has %.0f bytes more than the %s values that its header gives; save or download it again", have-size, arrayfile.FormatShape(h.shape))
 	}
 	_, err := in.Seek(int64(start), io.SeekStart)
 	return h, err
@@ -75,7 +76,7 @@ func idxValues[T float32 | float64](in input, h idxHeader) ([]T, error) {
 }
 
 func (r *reader) readIDX(in input) (*Table, error) {
-	if err := r.refuseSelectors("an IDX file"); err != nil {
+	if err := r.checkNoSelectors("an IDX file"); err != nil {
 		return nil, err
 	}
 	h, err := r.readIDXHeader(in)
@@ -94,7 +95,7 @@ func (r *reader) readIDX(in input) (*Table, error) {
 		t.Floats, err = idxValues[float32](in, h)
 	}
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	}
 	return t, t.checkFinite(numberedFeature)
 }
@@ -105,11 +106,11 @@ func (r *reader) readIDXLabels(in input) ([]string, error) {
 		return nil, err
 	}
 	if product(h.shape) != h.shape[0] {
-		return nil, usererr.Errorf("it holds %s values, not a label for each sample; set labels to the file of labels", formatShape(h.shape))
+		return nil, usererr.Errorf("it holds %s values, not a label for each sample; set labels to the file of labels", arrayfile.FormatShape(h.shape))
 	}
 	values, err := idxValues[float64](in, h)
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	}
 	return numericLabels(values)
 }

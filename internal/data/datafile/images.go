@@ -37,10 +37,10 @@ type imageFile struct {
 var (
 	imageExtension = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|bmp|tiff?|webp)$`)
 	imageMagic     = regexp.MustCompile(`(?s)^(.PNG\r\n|GIF8[79]a|BM....\x00\x00\x00\x00|II\*\x00|MM\x00\*|RIFF....WEBP)`)
-	clutter        = regexp.MustCompile(`(?i)(^|/)(\.[^/.]|__MACOSX(/|$)|thumbs\.db$|desktop\.ini$)`)
+	junkFile       = regexp.MustCompile(`(?i)(^|/)(\.[^/.]|__MACOSX(/|$)|thumbs\.db$|desktop\.ini$)`)
 )
 
-func isImage(in input) bool { return imageMagic.Match(in.head) || in.startsWith("\xff\xd8\xff") }
+func isImage(in input) bool { return imageMagic.Match(in.head) || in.hasPrefix("\xff\xd8\xff") }
 
 func (r *reader) readOneImage(in input) (*Table, error) {
 	return r.readImages([]imageFile{{filepath.Base(r.Path), func() (io.ReadCloser, error) {
@@ -55,7 +55,10 @@ func (r *reader) readImageFolder() (*Table, error) {
 		entries, err := os.ReadDir(filepath.Join(r.Path, dir))
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
-			if err = cmp.Or(err, r.ctx.Err()); err != nil || clutter.MatchString(name) {
+			if err := cmp.Or(err, r.ctx.Err()); err != nil {
+				return err
+			}
+			if junkFile.MatchString(name) {
 				continue
 			}
 			full := filepath.Join(r.Path, name)
@@ -78,25 +81,27 @@ func (r *reader) readImageFolder() (*Table, error) {
 	return r.readImages(r.keepImages(files))
 }
 
+func isZip(in input) bool { return in.hasPrefix("PK\x03\x04") || in.hasPrefix("PK\x05\x06") }
+
 func (r *reader) readImageZip(in input) (*Table, error) {
 	archive, err := zip.NewReader(in, in.Size())
 	if errors.Is(err, zip.ErrFormat) {
 		err = io.ErrUnexpectedEOF // the list of contents comes last
 	}
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	}
 	var files []imageFile
 	unpacked := 0.0
 	for _, f := range archive.File {
 		name := strings.ReplaceAll(f.Name, `\`, "/")
 		if name == "[Content_Types].xml" || name == "mimetype" {
-			return nil, usererr.Errorf("%s", spreadsheet)
+			return nil, usererr.Errorf("%s", reasonSpreadsheet)
 		}
 		if strings.HasSuffix(name, "/data.pkl") {
-			return nil, usererr.Errorf("%s", pickled)
+			return nil, usererr.Errorf("%s", reasonPickled)
 		}
-		if !strings.HasSuffix(name, "/") && !clutter.MatchString(name) {
+		if !strings.HasSuffix(name, "/") && !junkFile.MatchString(name) {
 			files = append(files, imageFile{name, f.Open})
 			unpacked += float64(f.UncompressedSize64) // reading fails beyond this
 		}
@@ -107,7 +112,7 @@ func (r *reader) readImageZip(in input) (*Table, error) {
 	return r.readImages(r.keepImages(files))
 }
 
-// keepImages goes by name, so that a damaged image is refused and not passed over.
+// keepImages filters and sorts by name, so that a damaged image is refused and not passed over.
 func (r *reader) keepImages(files []imageFile) []imageFile {
 	images := filter(files, func(f imageFile) bool { return imageExtension.MatchString(f.name) })
 	if skipped := len(files) - len(images); skipped > 0 && len(images) > 0 {
@@ -142,7 +147,7 @@ func (r *reader) readImages(files []imageFile) (*Table, error) {
 		return nil, usererr.Errorf("it holds no PNG, JPEG, GIF, BMP, TIFF or WebP images; for other data, set path to the file itself, unpacked")
 	}
 	if r.Features != "" {
-		return nil, r.refuseSelectors("a set of images")
+		return nil, r.checkNoSelectors("a set of images")
 	}
 	labels, err := r.imageLabels(files)
 	if err != nil {
@@ -164,14 +169,14 @@ func (r *reader) appendImage(t *Table, f imageFile) error {
 	}
 	config, _, err := image.DecodeConfig(bytes.NewReader(content))
 	if errors.Is(err, image.ErrFormat) {
-		_, why := r.readText(newInput(bytes.NewReader(content), int64(len(content))))
+		_, why := r.readText(bytesInput(content))
 		if why != nil && !errors.Is(why, errUnknownFormat) {
 			return why
 		}
 		return usererr.Errorf("it is not an image; remove it, or copy it again")
 	}
 	if err != nil {
-		return r.damaged(err)
+		return r.readError(err)
 	}
 	if t.Height == 0 {
 		t.Height, t.Width = config.Height, config.Width
@@ -181,19 +186,20 @@ func (r *reader) appendImage(t *Table, f imageFile) error {
 		return usererr.Errorf("it is %d×%d, but the images before it are %d×%d; set shape: [height, width] to resize them all", config.Height, config.Width, t.Height, t.Width)
 	}
 	// No format that is read packs more pixels into a byte, so a larger claim is a damaged header.
-	const mostPixelsPerByte = 1 << 14
-	if pixels := float64(config.Height) * float64(config.Width); pixels == 0 || pixels > 1<<20+mostPixelsPerByte*float64(len(content)) {
-		return r.damaged(fmt.Errorf("%d bytes claim to hold %d×%d pixels", len(content), config.Height, config.Width))
+	const maxPixelsPerByte = 1 << 14
+	if pixels := float64(config.Height) * float64(config.Width); pixels == 0 || pixels > 1<<20+maxPixelsPerByte*float64(len(content)) {
+		return r.readError(fmt.Errorf("%d bytes claim to hold %d×%d pixels", len(content), config.Height, config.Width))
 	}
 	if err := cmp.Or(CheckSize(r.MaxBytes, t.Rows, t.Height, t.Width), CheckSize(r.MaxBytes, config.Height, config.Width)); err != nil {
 		return err
 	}
 	img, _, err := image.Decode(bytes.NewReader(content))
 	if err != nil {
-		return r.damaged(err)
+		return r.readError(err)
 	}
 	pixels := greyLevels(img, config)
-	if t.Cols = t.Height * t.Width; resize {
+	t.Cols = t.Height * t.Width
+	if resize {
 		pixels = resized(pixels, [2]int{config.Height, config.Width}, r.Shape)
 	}
 	if t.Bytes == nil {
@@ -210,7 +216,7 @@ func (r *reader) imageContent(f imageFile) ([]byte, error) {
 	}
 	defer stream.Close()
 	content, err := io.ReadAll(io.LimitReader(contextReader{r.ctx, stream}, r.MaxBytes))
-	return content, r.damaged(err)
+	return content, r.readError(err)
 }
 
 // greyLevels returns the luma of each pixel, with white behind what is transparent. A 16-bit

@@ -11,22 +11,32 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // An input is the content of a file, unpacked.
 type input struct {
 	*io.SectionReader
-	head []byte // the first bytes, by which its format is told
+	head []byte   // the first bytes, by which its format is detected
+	file *os.File // nil if there is nothing to close
 }
 
 func newInput(r io.ReaderAt, size int64) input {
 	head := make([]byte, min(size, 512))
 	n, _ := r.ReadAt(head, 0) // a failure shows again when the content is read
-	return input{io.NewSectionReader(r, 0, size), head[:n]}
+	return input{SectionReader: io.NewSectionReader(r, 0, size), head: head[:n]}
 }
 
-func (in input) startsWith(magic string) bool { return bytes.HasPrefix(in.head, []byte(magic)) }
+func bytesInput(content []byte) input { return newInput(bytes.NewReader(content), int64(len(content))) }
+
+func (in input) close() {
+	if in.file != nil {
+		in.file.Close()
+	}
+}
+
+func (in input) hasPrefix(magic string) bool { return bytes.HasPrefix(in.head, []byte(magic)) }
 
 func (r *reader) stat(path string) (fs.FileInfo, error) {
 	if r.FS != nil {
@@ -40,39 +50,43 @@ func (r *reader) isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// withInput calls use with the content of a file.
-func (r *reader) withInput(path string, use func(input) error) error {
-	in, release, err := r.open(path)
+// open returns the content of r.Path, which the caller must close.
+func (r *reader) open() (input, error) {
+	stored, err := r.openStored()
 	if err != nil {
-		return fileError(err)
+		return input{}, fileError(err)
 	}
-	defer release()
-	if in, err = r.unpack(in); err != nil {
-		return err
+	in, err := r.decompress(stored)
+	if err == nil && in.Size() == 0 {
+		err = usererr.Errorf("the file is empty; save or download it again")
 	}
-	if in.Size() == 0 {
-		return usererr.Errorf("the file is empty; save or download it again")
+	if err != nil {
+		stored.close()
+		return input{}, err
 	}
-	return use(in)
+	in.file = stored.file
+	return in, nil
 }
 
-func (r *reader) open(path string) (in input, release func() error, err error) {
+func (r *reader) openStored() (input, error) {
 	if r.FS != nil {
-		content, err := fs.ReadFile(r.FS, path)
-		return newInput(bytes.NewReader(content), int64(len(content))), func() error { return nil }, err
+		content, err := fs.ReadFile(r.FS, r.Path)
+		return bytesInput(content), err
 	}
-	info, err := os.Stat(path)
+	info, err := os.Stat(r.Path)
 	if err != nil {
-		return in, nil, err
+		return input{}, err
 	}
 	if !info.Mode().IsRegular() { // opening a pipe could block for ever
-		return in, nil, errors.New("it is not a regular file; save the data to one first")
+		return input{}, errors.New("it is not a regular file; save the data to one first")
 	}
-	f, err := os.Open(path)
+	f, err := os.Open(r.Path)
 	if err != nil {
-		return in, nil, err
+		return input{}, err
 	}
-	return newInput(f, info.Size()), f.Close, nil
+	in := newInput(f, info.Size())
+	in.file = f
+	return in, nil
 }
 
 // fileError drops the path from err, since the caller puts it first.
@@ -86,43 +100,48 @@ func fileError(err error) error {
 	return usererr.Mark(err)
 }
 
-// unpack removes gzip or bzip2, twice if need be: a browser may pack a .gz file again.
-func (r *reader) unpack(in input) (input, error) {
+// decompress removes gzip or bzip2, twice if need be: a browser may pack a .gz file again.
+func (r *reader) decompress(in input) (input, error) {
 	for range 2 {
 		var open func(io.Reader) (io.Reader, error)
 		switch {
-		case in.startsWith("\x1f\x8b"):
+		case in.hasPrefix("\x1f\x8b"):
 			open = func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
-		case in.startsWith("BZh") && len(in.head) > 9 && (string(in.head[4:10]) == "1AY&SY" || in.head[4] == 0x17):
+		case isBzip2(in):
 			open = func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 		default:
 			return in, nil
 		}
-		content, err := r.inflate(func() (io.Reader, error) {
+		content, err := r.readCompressed(func() (io.Reader, error) {
 			return open(bufio.NewReaderSize(io.NewSectionReader(in, 0, in.Size()), 64<<10))
 		})
 		if err != nil {
 			return in, err
 		}
-		in = newInput(bytes.NewReader(content), int64(len(content)))
+		in = bytesInput(content)
 	}
 	return in, nil
 }
 
-// keptUnmeasured is how much of a compressed stream is kept before its length is known.
-const keptUnmeasured = 64 << 20
+// isBzip2 also looks for the mark of a first block or of the stream's end, because text can begin with "BZh".
+func isBzip2(in input) bool {
+	return in.hasPrefix("BZh") && len(in.head) > 9 && (string(in.head[4:10]) == "1AY&SY" || in.head[4] == 0x17)
+}
 
-// inflate returns the content of a compressed stream. A long one is measured first and then
+// maxFirstPassBytes is how much of a compressed stream is kept before its length is known.
+const maxFirstPassBytes = 64 << 20
+
+// readCompressed returns the content of a compressed stream. A long one is measured first and then
 // read again, so that a stream past the limit never takes that much memory.
-func (r *reader) inflate(open func() (io.Reader, error)) ([]byte, error) {
+func (r *reader) readCompressed(open func() (io.Reader, error)) ([]byte, error) {
 	stream, err := open()
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	}
 	stream = io.LimitReader(contextReader{r.ctx, stream}, min(r.MaxBytes, 1<<62)+1)
-	content, err := io.ReadAll(io.LimitReader(stream, keptUnmeasured))
+	content, err := io.ReadAll(io.LimitReader(stream, maxFirstPassBytes))
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	}
 	rest, err := io.Copy(io.Discard, stream)
 	size := int64(len(content)) + rest
@@ -130,7 +149,7 @@ func (r *reader) inflate(open func() (io.Reader, error)) ([]byte, error) {
 	case size > r.MaxBytes:
 		return nil, tooLarge("it unpacks to more than "+formatBytes(float64(r.MaxBytes)), r.MaxBytes)
 	case err != nil:
-		return nil, r.damaged(err)
+		return nil, r.readError(err)
 	case rest == 0:
 		return content, nil
 	}
@@ -138,18 +157,18 @@ func (r *reader) inflate(open func() (io.Reader, error)) ([]byte, error) {
 		content = make([]byte, size)
 		_, err = io.ReadFull(contextReader{r.ctx, stream}, content)
 	}
-	return content, r.damaged(err)
+	return content, r.readError(err)
 }
 
-// damaged explains the failure of a decompressor or decoder. It returns nil for nil.
-func (r *reader) damaged(err error) error {
+// readError explains the failure of a decompressor or decoder. It returns nil for nil.
+func (r *reader) readError(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case r.ctx.Err() != nil:
 		return r.ctx.Err()
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return usererr.Errorf("the file is cut off; copy or download it again")
+		return usererr.Mark(arrayfile.ErrCutOff)
 	}
 	return usererr.Errorf("the file is damaged (%v); copy or download it again", err)
 }

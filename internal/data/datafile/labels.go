@@ -41,19 +41,19 @@ func CanonicalLabel(cell string) string {
 	if !utf8.ValidString(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().String(cell) // every byte decodes
 	}
-	return strings.Clone(norm.NFC.String(cell)) // a clone lets go of the file's text
+	return strings.Clone(norm.NFC.String(cell)) // cloned so that the file's text can be freed
 }
 
 func isWhole(v float64) bool { return v == math.Trunc(v) && math.Abs(v) < 1<<53 }
 
-// textLabels puts cells in canonical form, in place. Where describes the place of a sample.
+// textLabels puts cells in canonical form, in place. where locates a sample for a message.
 func textLabels(cells []string, where func(i int) string) ([]string, error) {
 	known := map[string]string{}
 	for i, cell := range cells {
 		label, ok := known[cell]
 		if !ok {
 			if v, ok := parseLooseNumber(cell); ok && v != math.Trunc(v) && !math.IsNaN(v) {
-				return nil, notAClass(where(i), v)
+				return nil, fractionalLabelError(where(i), v)
 			}
 			label = CanonicalLabel(cell)
 			known[cell] = label
@@ -89,7 +89,7 @@ func numericLabels(values []float64) ([]string, error) {
 			continue
 		}
 		if !isWhole(v) {
-			return nil, notAClass(numberedSample(i), v)
+			return nil, fractionalLabelError(numberedSample(i), v)
 		}
 		labels[i] = strconv.FormatInt(int64(v), 10)
 	}
@@ -98,7 +98,7 @@ func numericLabels(values []float64) ([]string, error) {
 
 func numberedSample(i int) string { return "sample " + strconv.Itoa(i+1) }
 
-func notAClass(where string, v float64) error {
+func fractionalLabelError(where string, v float64) error {
 	return usererr.Errorf("%s: the label %g is not a whole number, so it names no class; set labels to what holds the classes, or to none", where, v)
 }
 
@@ -121,7 +121,11 @@ func oneHotLabels(values []float64, classes int) (labels []string, ok bool) {
 
 // readTextLabels reads a file with a label on each line, all labels on one line, or a table
 // with a column of them.
-func (r *reader) readTextLabels(text string) ([]string, error) {
+func (r *reader) readTextLabels(in input) ([]string, error) {
+	text, err := r.readText(in)
+	if err != nil {
+		return nil, err
+	}
 	table, err := r.parseDelimited(text)
 	if err != nil {
 		return nil, err
@@ -130,7 +134,7 @@ func (r *reader) readTextLabels(text string) ([]string, error) {
 	if table.rows() == 1 && len(cols) > 2 && r.Labels == "" {
 		return textLabels(table.firstRow(), numberedSample)
 	}
-	p, err := r.newPlan(table)
+	p, err := r.newColumnRoles(table)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +148,7 @@ func (r *reader) readTextLabels(text string) ([]string, error) {
 			for rec := range table.samples() {
 				cells = append(cells, strings.Join(rec.cells[left[0]:], " "))
 			}
-			return textLabels(cells, table.place)
+			return textLabels(cells, table.location)
 		}
 		if len(left) != 1 {
 			return nil, usererr.Errorf("it has %d columns, and none is evidently the labels; keep one column, or name it label", len(cols))

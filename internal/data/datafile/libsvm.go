@@ -17,18 +17,20 @@ func libsvmLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for number, line := range numberedLines(text) {
 			line, _, _ = strings.Cut(line, "#")
-			if line = strings.TrimSpace(line); line != "" && !yield(number, line) {
+			line = strings.TrimSpace(line)
+			if line != "" && !yield(number, line) {
 				return
 			}
 		}
 	}
 }
 
-// isLIBSVM goes by the first line with more than a label: a sample of zeros has only that.
+// isLIBSVM looks at the first line with more than a label, since a sample of zeros has only that.
 func isLIBSVM(text string) bool {
 	seen := 0
 	for _, line := range libsvmLines(text) {
-		if seen++; !isNumber(line) || seen > 1000 {
+		seen++
+		if !isNumber(line) || seen > 1000 {
 			return libsvmStart.MatchString(line)
 		}
 	}
@@ -38,31 +40,36 @@ func isLIBSVM(text string) bool {
 // readLIBSVM reads lines of a label and index:value pairs. Indices count from 1, unless some line
 // has an index 0. The first pass finds the size, and the second fills in the values.
 func (r *reader) readLIBSVM(text string) (*Table, error) {
-	stated, err := strconv.Atoi(r.Features)
-	if err == nil && stated > 0 {
+	declaredCols, err := strconv.Atoi(r.Features)
+	if err == nil && declaredCols > 0 {
 		r.Features = ""
 	} else {
-		stated = r.Shape[0] * r.Shape[1]
+		declaredCols = r.Shape[0] * r.Shape[1]
 	}
-	if err := r.refuseSelectors("LIBSVM text"); err != nil {
+	if err := r.checkNoSelectors("LIBSVM text"); err != nil {
 		return nil, err
 	}
-	t := &Table{open: stated == 0}
+	t := &Table{sparse: declaredCols == 0}
 	base, highest := 1, 0
 	var lines []int
 	for number, line := range libsvmLines(text) {
-		label, err := parseLIBSVMLine(line, number, false, func(index int, _ float32) { base, highest = min(base, index), max(highest, index) })
+		label, err := parseLIBSVMLine(line, number, false, func(index int, _ float32) {
+			base = min(base, index)
+			highest = max(highest, index)
+		})
 		if err != nil {
 			return nil, err
 		}
-		t.Rows, t.Cols = t.Rows+1, max(stated, highest+1-base)
+		t.Rows++
+		t.Cols = max(declaredCols, highest+1-base)
 		if err := r.checkGrowth(t); err != nil {
 			return nil, err
 		}
-		t.Labels, lines = append(t.Labels, label), append(lines, number)
+		t.Labels = append(t.Labels, label)
+		lines = append(lines, number)
 	}
-	if stated > 0 && t.Cols > stated {
-		return nil, usererr.Errorf("it has feature %d, but features or shape allows for %d; correct that key", highest, stated)
+	if declaredCols > 0 && t.Cols > declaredCols {
+		return nil, usererr.Errorf("it has feature %d, but features or shape allows for %d; correct that key", highest, declaredCols)
 	}
 	t.Floats = make([]float32, t.Rows*t.Cols)
 	row := t.Floats
@@ -80,7 +87,7 @@ func (r *reader) readLIBSVM(text string) (*Table, error) {
 	return t, err
 }
 
-// checkGrowth is for a table whose rows are still being counted.
+// checkGrowth checks the size of a table whose rows are still being counted.
 func (r *reader) checkGrowth(t *Table) error {
 	const valuesForLabel = 6 // a row's label and line number cost as much
 	if err := r.ctx.Err(); err != nil {
@@ -103,7 +110,8 @@ func parseLIBSVMLine(line string, number int, values bool, use func(index int, v
 			if strings.Contains(field, ",") {
 				return fail("the sample has several labels, %s; keep one class for each sample", quote(field))
 			}
-			if label = field; !isNumber(label) && !isMissing(label) {
+			label = field
+			if !isNumber(label) && !isMissing(label) {
 				return fail("the label %s is not a number, as LIBSVM text needs; number the classes, or save the data as CSV", quote(label))
 			}
 			continue
@@ -127,7 +135,7 @@ func parseLIBSVMLine(line string, number int, values bool, use func(index int, v
 		case !ok:
 			return fail("the value in %s is not a number; correct it", quote(field))
 		case !(math.Abs(v) <= math.MaxFloat32):
-			return fail("index %d: %s", index, notFinite(v))
+			return fail("index %d: %s", index, notFiniteReason(v))
 		}
 		use(index, float32(v))
 	}

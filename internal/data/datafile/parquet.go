@@ -7,34 +7,29 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// parquetTable is the columnTable of entries that are columns.
-type parquetTable struct{ entries []arrayfile.Entry }
+// parquetTable is the columnTable of a Parquet file.
+type parquetTable []arrayfile.Entry
 
 func (p parquetTable) rows() int {
-	for _, e := range p.entries {
-		if len(e.Shape) > 0 {
-			return e.Shape[0]
-		}
+	if len(p) == 0 {
+		return 0
 	}
-	return 0
+	return p[0].Shape[0]
 }
 
-func (p parquetTable) place(row int) string { return "row " + strconv.Itoa(row+1) }
+func (p parquetTable) location(row int) string { return "row " + strconv.Itoa(row+1) }
 
 func (p parquetTable) columns() []column {
-	cols := make([]column, len(p.entries))
-	for j, e := range p.entries {
-		cols[j] = column{position: j, name: e.Name, text: e.Kind == arrayfile.Text, index: e.Index, width: 1}
-		if len(e.Shape) > 1 {
-			cols[j].width = product(e.Shape[1:])
-		}
+	cols := make([]column, len(p))
+	for j, e := range p {
+		cols[j] = column{position: j, name: e.Name, text: e.Kind == arrayfile.Text, index: e.Index, width: product(e.Shape[1:])}
 	}
 	return cols
 }
 
 func (p parquetTable) cells(j int) ([]string, error) {
-	e := p.entries[j].WithNulls()
-	if len(e.Shape) > 1 && e.Len() != e.Shape[0] {
+	e := p[j].WithNulls()
+	if e.Len() != e.Shape[0] {
 		return nil, usererr.Errorf("column %q holds lists, not a label for each row; set labels to a column of classes", e.Name)
 	}
 	if e.Kind == arrayfile.Text {
@@ -54,13 +49,14 @@ func (p parquetTable) numbers(cols []column) ([]float32, error) {
 		if c.text {
 			return nil, usererr.Errorf("%s holds text, not numbers; set features to the columns to use", c)
 		}
-		entries[k] = p.entries[c.position]
+		entries[k] = p[c.position]
 	}
 	values, width, err := arrayfile.Columns(entries)
 	if err != nil {
 		return nil, err
 	}
-	return values, (&Table{Floats: values, Cols: width}).checkFinite(func(j int) string {
+	t := Table{Floats: values, Cols: width}
+	return values, t.checkFinite(func(j int) string {
 		k := 0
 		for ; j >= cols[k].width && k+1 < len(cols); k++ {
 			j -= cols[k].width

@@ -1,6 +1,10 @@
-// Package datafile reads samples and labels from the files that people keep them in. It tells a
-// format by content, finds the features and labels within a file, and refuses what it would have
-// to guess at.
+// Package datafile reads samples and labels from data files. It detects a format by content, finds
+// the features and labels within a file, and returns an error where a file is ambiguous.
+//
+// To add a format, write a file with a function that detects it and one that reads it, and add a
+// row to the table in formats.go; idx.go is a short example. A format of rows and columns can
+// implement columnTable and leave the choice of columns to readColumns, as parquet.go does. A
+// format of named arrays goes in the table of package arrayfile instead.
 package datafile
 
 import (
@@ -11,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -24,10 +27,10 @@ type Request struct {
 	Dir  string // what relative paths start from
 	Path string
 
-	Features, Labels string // a variable, columns or a second file; "" means the evident one
+	Features, Labels string // a variable, columns or a second file; "" to infer it
 	Shape            [2]int // of an image, if it is known
 	SamplesIn        string // "rows", "columns", or "" to tell from the labels
-	Expected         int    // the likely number of features, or 0; it only settles doubts
+	ExpectedFeatures int    // the likely number of features, or 0; it only breaks ties
 
 	MaxBytes int64
 	Note     func(message string) // may be nil
@@ -43,7 +46,7 @@ type reader struct {
 	labelsPath string
 }
 
-// Read reads the samples and their labels. An error that the files cause is a refusal, and
+// Read reads the samples and their labels. An error that the files cause is a user error, and
 // starts with the name of the file.
 func Read(ctx context.Context, req Request) (*Table, error) {
 	r := &reader{ctx: ctx, Request: req}
@@ -51,18 +54,16 @@ func Read(ctx context.Context, req Request) (*Table, error) {
 	if labelsPath != "" {
 		second := &reader{ctx: ctx, Request: r.Request}
 		second.Path, second.Features, second.Labels = labelsPath, "", selector
-		err := second.withInput(labelsPath, func(in input) (err error) {
-			r.labels, err = second.readLabelFile(in)
-			return err
-		})
+		labels, err := second.readLabels()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", labelsPath, err)
 		}
-		r.Labels, r.labelsPath = NoLabels, labelsPath
+		r.labels, r.labelsPath = labels, labelsPath
+		r.Labels = NoLabels
 	}
 	t, err := r.readSamples()
 	if err == nil && labelsPath != "" {
-		t.Labels, t.LabelsApart = r.labels, true
+		t.Labels, t.SeparateLabels = r.labels, true
 		if len(r.labels) != t.Rows {
 			err = usererr.Errorf("it has %d samples, but %s has %d labels; name the labels that belong to these samples", t.Rows, labelsPath, len(r.labels))
 		}
@@ -121,7 +122,7 @@ func (r *reader) secondFile(name string) string {
 	return ""
 }
 
-// idxLabelsBeside returns the labels' file that MNIST's way of naming files implies, or "".
+// idxLabelsBeside returns the file of labels that MNIST's naming convention implies, or "".
 func (r *reader) idxLabelsBeside() string {
 	name := filepath.Base(r.Path)
 	if !strings.Contains(name, "images") || !strings.Contains(name, "idx3") {
@@ -136,64 +137,15 @@ func (r *reader) idxLabelsBeside() string {
 	return ""
 }
 
-func (r *reader) readSamples() (t *Table, err error) {
-	if info, err := r.stat(r.Path); err == nil && info.IsDir() {
-		return r.readImageFolder()
-	}
-	err = r.withInput(r.Path, func(in input) (err error) {
-		t, err = r.readContent(in)
-		return err
-	})
-	return t, err
-}
-
-func (r *reader) readContent(in input) (*Table, error) {
-	switch {
-	case arrayfile.Detect(in, in.Size()) != arrayfile.Unknown:
-		return r.readArrayFile(in)
-	case isIDX(in):
-		return r.readIDX(in)
-	case in.startsWith("PK\x03\x04"), in.startsWith("PK\x05\x06"):
-		return r.readImageZip(in)
-	case isImage(in):
-		return r.readOneImage(in)
-	}
-	text, err := r.readText(in)
-	if err != nil {
-		return nil, err
-	}
-	if isLIBSVM(text) {
-		return r.readLIBSVM(text)
-	}
-	table, err := r.parseDelimited(text)
-	if err != nil {
-		return nil, err
-	}
-	return r.readColumns(table)
-}
-
-func (r *reader) readLabelFile(in input) ([]string, error) {
-	switch {
-	case arrayfile.Detect(in, in.Size()) != arrayfile.Unknown:
-		return r.readArrayLabels(in)
-	case isIDX(in):
-		return r.readIDXLabels(in)
-	}
-	text, err := r.readText(in)
-	if err != nil {
-		return nil, err
-	}
-	return r.readTextLabels(text)
-}
-
 func (r *reader) note(format string, args ...any) {
 	if r.Note != nil {
 		r.Note(r.Path + ": " + fmt.Sprintf(format, args...))
 	}
 }
 
-// refuseSelectors is for formats that have neither variables nor columns.
-func (r *reader) refuseSelectors(format string) error {
+// checkNoSelectors returns an error if the request names a variable or column. It is for formats
+// that have neither.
+func (r *reader) checkNoSelectors(format string) error {
 	switch {
 	case r.Features != "":
 		return usererr.Errorf("features is %q, which is not a file, and %s has no variables or columns; correct or remove it", r.Features, format)
@@ -203,61 +155,5 @@ func (r *reader) refuseSelectors(format string) error {
 	return nil
 }
 
-// features returns the number of features that the request makes likely, or 0.
-func (r *reader) features() int { return cmp.Or(r.Shape[0]*r.Shape[1], r.Expected) }
-
-// samplesLast reports whether the samples of an array lie along its last axis, not its first.
-// Labels is their number, or 0 if there are none.
-func (r *reader) samplesLast(shape []int, labels int) (bool, error) {
-	first, last := shape[0], shape[len(shape)-1]
-	switch {
-	case len(shape) == 1 || r.SamplesIn == "rows" && (labels == 0 || labels == first):
-		return false, nil
-	case r.SamplesIn == "columns" && (labels == 0 || labels == last):
-		return true, nil
-	case r.SamplesIn != "":
-		return false, usererr.Errorf("it is %s, which with samples_in: %s does not fit %d labels; correct samples_in or labels", formatShape(shape), r.SamplesIn, labels)
-	case labels == 0:
-		alongFirst, alongLast := product(shape[1:]), product(shape[:len(shape)-1])
-		squares := len(shape) == 3 && first == shape[1] && first != last && last > 1 && r.features() == 0
-		turn := squares || alongLast == r.features() && alongFirst != alongLast
-		if turn {
-			r.note("it is %s, and is read as %d samples of %d features; set samples_in: rows if that is wrong", formatShape(shape), last, alongLast)
-		}
-		return turn, nil
-	case labels == first && labels == last && labels > 1:
-		return false, usererr.Errorf("it is %s with %d labels, so the samples could be rows or columns; set samples_in: rows or samples_in: columns", formatShape(shape), labels)
-	case labels != first && labels != last:
-		return false, usererr.Errorf("it is %s, but there are %d labels%s; name the labels that belong to these samples", formatShape(shape), labels, r.inLabelFile())
-	}
-	return labels != first, nil
-}
-
-func (r *reader) inLabelFile() string {
-	if r.labelsPath == "" {
-		return ""
-	}
-	return " in " + r.labelsPath
-}
-
-func product(dims []int) int {
-	n := 1
-	for _, d := range dims {
-		n *= d
-	}
-	return n
-}
-
-// imageShape returns the height and width of a sample with the given axes, which axes of length
-// 1 aside must be two. Otherwise it returns zeros.
-func imageShape(axes []int) (height, width int) {
-	if len(axes) == 3 && axes[2] == 1 {
-		axes = axes[:2]
-	} else if len(axes) == 3 && axes[0] == 1 {
-		axes = axes[1:]
-	}
-	if len(axes) != 2 || axes[0] == 1 || axes[1] == 1 {
-		return 0, 0
-	}
-	return axes[0], axes[1]
-}
+// expectedFeatures returns the number of features that the request makes likely, or 0.
+func (r *reader) expectedFeatures() int { return cmp.Or(r.Shape[0]*r.Shape[1], r.ExpectedFeatures) }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -18,15 +21,15 @@ type Table struct {
 
 	Names []string // of the columns of features; nil unless the file names each of them
 
-	Labels      []string // nil, or one for each row in the form of CanonicalLabel
-	LabelsApart bool     // the labels came from a second file
+	Labels         []string // nil, or one for each row in the form of CanonicalLabel
+	SeparateLabels bool     // the labels came from a second file
 
-	open bool // the file may have left out trailing columns of zeros
+	sparse bool // the file may have left out trailing columns of zeros
 }
 
 // Widen appends columns of zeros up to cols, if the file's format leaves them out.
 func (t *Table) Widen(cols int) {
-	if !t.open || cols <= t.Cols {
+	if !t.sparse || cols <= t.Cols {
 		return
 	}
 	wide := make([]float32, t.Rows*cols)
@@ -54,11 +57,11 @@ func transposed[T uint8 | float32](values []T, rows, cols int) []T {
 	return out
 }
 
-// checkFinite refuses the first value that is NaN or infinite. Feature names a column.
+// checkFinite refuses the first value that is NaN or infinite. feature names a column for the message.
 func (t *Table) checkFinite(feature func(j int) string) error {
 	for k, v := range t.Floats {
-		if v-v != 0 {
-			return usererr.Errorf("sample %d, %s: %s", k/t.Cols+1, feature(k%t.Cols), notFinite(float64(v)))
+		if v-v != 0 { // NaN or infinite
+			return usererr.Errorf("sample %d, %s: %s", k/t.Cols+1, feature(k%t.Cols), notFiniteReason(float64(v)))
 		}
 	}
 	return nil
@@ -66,7 +69,7 @@ func (t *Table) checkFinite(feature func(j int) string) error {
 
 func numberedFeature(j int) string { return fmt.Sprintf("feature %d", j+1) }
 
-func notFinite(v float64) string {
+func notFiniteReason(v float64) string {
 	if math.IsNaN(v) {
 		return "the value is NaN; fill it in, or remove the sample"
 	}
@@ -80,7 +83,7 @@ func CheckSize(limit int64, dims ...int) error {
 		size *= float64(n)
 	}
 	if size > float64(limit) {
-		return tooLarge(fmt.Sprintf("its %s values take %s", formatShape(dims), formatBytes(size)), limit)
+		return tooLarge(fmt.Sprintf("its %s values take %s", arrayfile.FormatShape(dims), formatBytes(size)), limit)
 	}
 	return nil
 }
@@ -89,21 +92,5 @@ func tooLarge(what string, limit int64) error {
 	return usererr.Errorf("%s, over the limit of %s for data in memory; use fewer samples, or raise --max-data-size", what, formatBytes(float64(limit)))
 }
 
-func formatShape(dims []int) string {
-	if len(dims) == 0 {
-		return "1"
-	}
-	text := fmt.Sprint(dims[0])
-	for _, n := range dims[1:] {
-		text += fmt.Sprintf("×%d", n)
-	}
-	return text
-}
-
-func formatBytes(size float64) string {
-	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
-	for len(units) > 1 && size >= 1024 {
-		size, units = size/1024, units[1:]
-	}
-	return fmt.Sprintf("%.4g %s", size, units[0])
-}
+// formatBytes takes a float, because a size that a header claims can overflow any integer.
+func formatBytes(size float64) string { return humanize.IBytes(uint64(min(size, math.MaxInt64))) }

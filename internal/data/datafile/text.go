@@ -15,8 +15,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// impostors are what gets saved under a data file's name, by how it starts.
-var impostors = []struct {
+// nonDataTexts are texts that are often saved under a data file's name, and how each starts.
+var nonDataTexts = []struct {
 	start  *regexp.Regexp
 	reason string
 }{
@@ -27,28 +27,44 @@ var impostors = []struct {
 	{regexp.MustCompile(`(?im)^@relation\s`), "it is ARFF, which is not read; save the data as CSV"},
 }
 
-// foreignFormats are binary formats that are not read, by their magic bytes.
-var foreignFormats = []struct{ magic, reason string }{
-	{"\x80\x02", pickled}, {"\x80\x03", pickled}, {"\x80\x04", pickled}, {"\x80\x05", pickled},
+// unsupportedFormats are binary formats that are not read, by their magic bytes.
+var unsupportedFormats = []struct{ magic, reason string }{
+	{"\x80\x02", reasonPickled}, {"\x80\x03", reasonPickled}, {"\x80\x04", reasonPickled}, {"\x80\x05", reasonPickled},
 	{"\xfd7zXZ", "it is packed with xz; unpack it first"},
 	{"\x28\xb5\x2f\xfd", "it is packed with zstd; unpack it first"},
 	{"7z\xbc\xaf", "it is a 7z archive; unpack it first"},
 	{"Rar!\x1a", "it is a RAR archive; unpack it first"},
-	{"\xd0\xcf\x11\xe0", spreadsheet},
+	{"\xd0\xcf\x11\xe0", reasonSpreadsheet},
 }
 
 const (
-	pickled     = "it holds pickled Python objects, which are never loaded; save plain arrays with numpy.savez"
-	spreadsheet = "it is a spreadsheet; save the sheet as CSV"
+	reasonPickled     = "it holds pickled Python objects, which are never loaded; save plain arrays with numpy.savez"
+	reasonSpreadsheet = "it is a spreadsheet; save the sheet as CSV"
 )
 
 var errUnknownFormat = usererr.Errorf("its format is not known; use CSV or other delimited text (UTF-8, or UTF-16 with a byte-order mark), LIBSVM, IDX, .npy, .npz, MAT, HDF5, Parquet, or a folder or zip of images")
 
+// readTextSamples reads LIBSVM or delimited text.
+func (r *reader) readTextSamples(in input) (*Table, error) {
+	text, err := r.readText(in)
+	if err != nil {
+		return nil, err
+	}
+	if isLIBSVM(text) {
+		return r.readLIBSVM(text)
+	}
+	table, err := r.parseDelimited(text)
+	if err != nil {
+		return nil, err
+	}
+	return r.readColumns(table)
+}
+
 // readText returns the content as UTF-8, or as the single bytes of an older encoding, without a
-// byte-order mark. It refuses binary files and the stand-ins for data that a download can leave.
+// byte-order mark. It refuses binary files and nonDataTexts.
 func (r *reader) readText(in input) (string, error) {
-	for _, format := range foreignFormats {
-		if in.startsWith(format.magic) {
+	for _, format := range unsupportedFormats {
+		if in.hasPrefix(format.magic) {
 			return "", usererr.Errorf("%s", format.reason)
 		}
 	}
@@ -62,9 +78,9 @@ func (r *reader) readText(in input) (string, error) {
 	if bytes.ContainsFunc(head, func(c rune) bool { return c < '\t' }) {
 		return "", errUnknownFormat
 	}
-	for _, impostor := range impostors {
-		if impostor.start.Match(head) {
-			return "", usererr.Errorf("%s", impostor.reason)
+	for _, known := range nonDataTexts {
+		if known.start.Match(head) {
+			return "", usererr.Errorf("%s", known.reason)
 		}
 	}
 	if in.Size() > r.MaxBytes {
@@ -73,7 +89,7 @@ func (r *reader) readText(in input) (string, error) {
 	var text strings.Builder
 	text.Grow(int(in.Size()))
 	_, err := io.Copy(&text, decoded(contextReader{r.ctx, in}))
-	return strings.TrimRight(text.String(), "\x1a"), r.damaged(err) // DOS ends a file with Ctrl-Z
+	return strings.TrimRight(text.String(), "\x1a"), r.readError(err) // DOS ends a file with Ctrl-Z
 }
 
 // cutLine splits off the first line, which ends in LF, CRLF or CR.
@@ -100,67 +116,12 @@ func numberedLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for number, rest := 1, text; rest != ""; number++ {
 			var line string
-			if line, rest = cutLine(rest); !yield(number, line) {
+			line, rest = cutLine(rest)
+			if !yield(number, line) {
 				return
 			}
 		}
 	}
-}
-
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// parseNumber reads a decimal number with a point, NaN or an infinity.
-func parseNumber(cell string) (float64, bool) {
-	if v, ok := parseShortDecimal(cell); ok {
-		return v, true
-	}
-	cell = strings.ReplaceAll(cell, "−", "-")
-	if strings.ContainsAny(cell, "_xX") { // ParseFloat would take Go's spellings
-		return 0, false
-	}
-	v, err := strconv.ParseFloat(cell, 64)
-	return v, err == nil || v != 0 // out of range, it is infinite
-}
-
-// parseShortDecimal is the fast path, for up to 15 digits and no exponent. The digits and the power
-// of ten are then both exact, so their quotient is rounded correctly.
-func parseShortDecimal(cell string) (float64, bool) {
-	digits, negative := strings.CutPrefix(cell, "-")
-	if len(digits) == 0 || len(digits) >= len(powersOfTen) || digits == "." {
-		return 0, false
-	}
-	mantissa, point := 0, -1
-	for i := range len(digits) {
-		switch c := digits[i]; {
-		case c >= '0' && c <= '9':
-			mantissa = 10*mantissa + int(c-'0')
-		case c == '.' && point < 0:
-			point = i
-		default:
-			return 0, false
-		}
-	}
-	v := float64(mantissa)
-	if point >= 0 {
-		v /= powersOfTen[len(digits)-1-point]
-	}
-	if negative {
-		v = -v
-	}
-	return v, true
-}
-
-// parseLooseNumber also takes a decimal comma.
-func parseLooseNumber(cell string) (float64, bool) {
-	if strings.HasSuffix(cell, ",") {
-		return 0, false
-	}
-	return parseNumber(strings.Replace(cell, ",", ".", 1))
-}
-
-func isNumber(cell string) bool {
-	_, ok := parseLooseNumber(cell)
-	return ok
 }
 
 // quote shortens a cell for a message.

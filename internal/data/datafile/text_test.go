@@ -59,10 +59,10 @@ func wantTable(t *testing.T, content files, req Request, want string) (notes str
 	return notes
 }
 
-func wantRefusal(t *testing.T, content files, req Request, want string) {
+func wantUserError(t *testing.T, content files, req Request, want string) {
 	t.Helper()
 	if _, _, err := readFiles(t, content, req); !usererr.Is(err) || !strings.Contains(err.Error(), want) {
-		t.Errorf("%.200q:\n got %v\nwant a refusal with %q", content, err, want)
+		t.Errorf("%.200q:\n got %v\nwant a user error with %q", content, err, want)
 	}
 }
 
@@ -131,7 +131,7 @@ func TestFormattedNumbersAreNotIDs(t *testing.T) {
 		return files{"data": text}
 	}
 	for _, format := range []string{"1,%d.5", "1.%d,5", "1 %d", "1\u202f%d", "1'%d", "(%d.5)", "%d.5-", "%d%%", "$%d", "%d €", "%d.5 kg"} {
-		wantRefusal(t, table(format), Request{}, "is not a plain number")
+		wantUserError(t, table(format), Request{}, "is not a plain number")
 	}
 	for _, format := range []string{"s%d", "%d.png", "05.01.2%d", "12-%d"} {
 		if got, _, err := readFiles(t, table(format), Request{}); err != nil || got.Cols != 2 {
@@ -151,9 +151,9 @@ func TestChoosingColumns(t *testing.T) {
 		{both, Request{Labels: "0"}, `3×2 [5 1 6 0 7 0] ["0" "1" "0"]`},
 		{both, Request{Labels: "-1", Features: "1:"}, `3×1 [5 6 7] ["1" "0" "0"]`},
 		{both, Request{Labels: "none"}, `3×3 [0 5 1 1 6 0 0 7 0] []`},
-		{both, Request{Expected: 3}, `3×3 [0 5 1 1 6 0 0 7 0] []`},
+		{both, Request{ExpectedFeatures: 3}, `3×3 [0 5 1 1 6 0 0 7 0] []`},
 		{cleanText, Request{Labels: "none"}, `3×2 [1.5 2 -3 0.25 5.5 6] []`},
-		{"1.5,2,0\n2.5,3,1\n", Request{Labels: "none", Expected: 2}, `2×2 [1.5 2 2.5 3] []`},
+		{"1.5,2,0\n2.5,3,1\n", Request{Labels: "none", ExpectedFeatures: 2}, `2×2 [1.5 2 2.5 3] []`},
 		{"p1,q,P2,Kind\n1,2,3,x\n4,5,6,z\n", Request{Features: "p*", Labels: "kind"}, `2×2 [1 3 4 6] ["x" "z"]`},
 		{"1,2,Iris setosa\n3,4,caf\xe9\n5,6,\n7,8,?\n", Request{}, `4×2 [1 2 3 4 5 6 7 8] ["Iris setosa" "café" "" ""]`},
 		{"x,y,class\n1,2,a\n3,4,b\n", Request{}, `2×2 [1 2 3 4] ["a" "b"]`},
@@ -173,10 +173,10 @@ func TestLabelsInASecondFile(t *testing.T) {
 		}
 	}
 	square := files{"data": "1,2\n3,4\n", "y": "cat\ndog\n"}
-	wantRefusal(t, square, Request{Labels: "y"}, "set samples_in")
+	wantUserError(t, square, Request{Labels: "y"}, "set samples_in")
 	wantTable(t, square, Request{Labels: "y", SamplesIn: "columns"}, `2×2 [1 3 2 4] ["cat" "dog"]`)
 	wantTable(t, files{"data": "1\n2\n3\n", "y": "class 1\nclass 2\nclass 1\n"}, Request{Labels: "y"}, `3×1 [1 2 3] ["class 1" "class 2" "class 1"]`)
-	wantRefusal(t, files{"data": cleanText, "y": "1\n2\n3\n4\n"}, Request{Labels: "y"}, "4 labels")
+	wantUserError(t, files{"data": cleanText, "y": "1\n2\n3\n4\n"}, Request{Labels: "y"}, "4 labels")
 }
 
 func TestIDsAreNeverSilentFeatures(t *testing.T) {
@@ -193,11 +193,11 @@ func TestIDsAreNeverSilentFeatures(t *testing.T) {
 			t.Errorf("ids such as %s: table %v, notes %q, error %v", id(0), got, notes, err)
 		}
 	}
-	wantRefusal(t, table(func(i int) string { return fmt.Sprint(1000+i*i, ",0.5") }), Request{}, "column 1 has another whole number in every row")
-	wantRefusal(t, table(func(i int) string { return fmt.Sprint("0.5,", i, ",0.5") }), Request{}, "column 2 counts up by one")
+	wantUserError(t, table(func(i int) string { return fmt.Sprint(1000+i*i, ",0.5") }), Request{}, "column 1 has another whole number in every row")
+	wantUserError(t, table(func(i int) string { return fmt.Sprint("0.5,", i, ",0.5") }), Request{}, "column 2 counts up by one")
 }
 
-var refusedTexts = [][2]string{
+var badTexts = [][2]string{
 	{"", "the file is empty"},
 	{"a,b,label\n", "no rows of numbers"},
 	{"a,b,label\n1,,0\n3,4,1\n", `data: line 2, column "b": the cell is empty`},
@@ -229,13 +229,13 @@ var refusedTexts = [][2]string{
 	{"1 2000000000:1\n", "over the limit of 16 MiB"},
 }
 
-func TestTextRefusals(t *testing.T) {
-	for _, c := range refusedTexts {
-		wantRefusal(t, files{"data": c[0]}, Request{}, c[1])
+func TestBadText(t *testing.T) {
+	for _, c := range badTexts {
+		wantUserError(t, files{"data": c[0]}, Request{}, c[1])
 	}
-	wantRefusal(t, files{"data": cleanText}, Request{Labels: "lable"}, `the columns are "a", "b", "label"`)
-	wantRefusal(t, files{}, Request{}, "data: file does not exist")
-	wantRefusal(t, files{"data": gzipped(strings.Repeat("0,1\n", 1000))}, Request{MaxBytes: 1000}, "unpacks to more than 1000 B")
+	wantUserError(t, files{"data": cleanText}, Request{Labels: "lable"}, `the columns are "a", "b", "label"`)
+	wantUserError(t, files{}, Request{}, "data: file does not exist")
+	wantUserError(t, files{"data": gzipped(strings.Repeat("0,1\n", 1000))}, Request{MaxBytes: 1000}, "unpacks to more than 1000 B")
 }
 
 func TestCancelledRead(t *testing.T) {

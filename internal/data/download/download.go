@@ -19,7 +19,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// A File is a download and its place.
+// A File says where to download a file from, and where to put it.
 type File struct {
 	Path   string   // with slashes, relative to the folder given to Ensure
 	SHA256 string   // in hexadecimal
@@ -30,18 +30,19 @@ type File struct {
 type Client struct {
 	Progress func(file string, done, total int64) // total is -1 when unknown
 
-	pause, patience time.Duration // 0 means defaultPause and defaultPatience
+	retryDelay  time.Duration // 0 means defaultRetryDelay
+	idleTimeout time.Duration // 0 means defaultIdleTimeout
 }
 
 const (
-	rounds          = 3                // how often a mirror is tried
-	defaultPause    = time.Second      // before the second round; it doubles after that
-	defaultPatience = 30 * time.Second // how long a server may be silent
-	maxBytes        = 256 << 20        // far above any known file
+	maxAttempts        = 3                // how often a mirror is tried
+	defaultRetryDelay  = time.Second      // before the second attempt; it doubles after that
+	defaultIdleTimeout = 30 * time.Second // how long a server may be silent
+	maxBytes           = 256 << 20        // far above any known file
 )
 
-// permanent marks a failure that asking the same mirror again would not mend.
-type permanent struct{ error }
+// permanentError marks a failure that asking the same mirror again would not fix.
+type permanentError struct{ error }
 
 // Ensure leaves a file with the right checksum at its place under dir, downloading it if need be.
 // The file gets its name only once it is whole, verified and synced.
@@ -50,7 +51,7 @@ func (c Client) Ensure(ctx context.Context, dir string, file File) error {
 	if hasChecksum(dest, file.SHA256) {
 		return nil
 	}
-	part, err := createBeside(dest)
+	part, err := createTempFile(dest)
 	if err != nil {
 		return usererr.Errorf("cannot download %s: %w; choose a --data-dir that can be written", dest, err)
 	}
@@ -69,7 +70,7 @@ func (c Client) Ensure(ctx context.Context, dir string, file File) error {
 	return os.Rename(part.Name(), dest)
 }
 
-func createBeside(dest string) (*os.File, error) {
+func createTempFile(dest string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(dest), 0o755); err != nil {
 		return nil, err
 	}
@@ -89,19 +90,20 @@ func hasChecksum(path, want string) bool {
 
 func (c Client) tryMirrors(ctx context.Context, part *os.File, file File) error {
 	failures := make([]error, len(file.URLs))
-	for round := range rounds {
+	for attempt := range maxAttempts {
 		for i, url := range file.URLs {
-			if _, ok := errors.AsType[permanent](failures[i]); ok {
+			if _, ok := errors.AsType[permanentError](failures[i]); ok {
 				continue
 			}
-			if round > 0 {
+			if attempt > 0 {
 				select {
-				case <-time.After(cmp.Or(c.pause, defaultPause) << (round - 1)):
+				case <-time.After(cmp.Or(c.retryDelay, defaultRetryDelay) << (attempt - 1)):
 				case <-ctx.Done():
 					return ctx.Err()
 				}
 			}
-			if failures[i] = c.get(ctx, part, url, file); failures[i] == nil {
+			failures[i] = c.get(ctx, part, url, file)
+			if failures[i] == nil {
 				return nil
 			}
 		}
@@ -117,9 +119,9 @@ func (c Client) tryMirrors(ctx context.Context, part *os.File, file File) error 
 func (c Client) get(ctx context.Context, part *os.File, url string, file File) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	patience := cmp.Or(c.patience, defaultPatience)
-	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no answer for %v", patience)) })
-	defer silence.Stop()
+	idleTimeout := cmp.Or(c.idleTimeout, defaultIdleTimeout)
+	idleTimer := time.AfterFunc(idleTimeout, func() { cancel(fmt.Errorf("no answer for %v", idleTimeout)) })
+	defer idleTimer.Stop()
 
 	resp, err := request(ctx, url)
 	if err != nil {
@@ -127,18 +129,18 @@ func (c Client) get(ctx context.Context, part *os.File, url string, file File) e
 	}
 	defer resp.Body.Close()
 	if err := part.Truncate(0); err != nil {
-		return permanent{err}
+		return permanentError{err}
 	}
 	var done int64
-	watch := writerFunc(func(p []byte) {
-		silence.Reset(patience)
+	progress := writerFunc(func(p []byte) {
+		idleTimer.Reset(idleTimeout)
 		done += int64(len(p))
 		if c.Progress != nil {
 			c.Progress(path.Base(file.Path), done, resp.ContentLength)
 		}
 	})
 	sum := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(io.NewOffsetWriter(part, 0), sum, watch), io.LimitReader(resp.Body, maxBytes)); err != nil {
+	if _, err := io.Copy(io.MultiWriter(io.NewOffsetWriter(part, 0), sum, progress), io.LimitReader(resp.Body, maxBytes)); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != file.SHA256 {
@@ -150,7 +152,7 @@ func (c Client) get(ctx context.Context, part *os.File, url string, file File) e
 func request(ctx context.Context, url string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, permanent{err}
+		return nil, permanentError{err}
 	}
 	// Otherwise a .gz file served with Content-Encoding: gzip would arrive unpacked.
 	req.Header.Set("Accept-Encoding", "identity")
@@ -164,7 +166,7 @@ func request(ctx context.Context, url string) (*http.Response, error) {
 	resp.Body.Close()
 	err = errors.New(resp.Status)
 	if resp.StatusCode < 500 && resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusRequestTimeout {
-		err = permanent{err}
+		err = permanentError{err}
 	}
 	return nil, err
 }

@@ -53,7 +53,7 @@ func TestRetriesUntilWhole(t *testing.T) {
 		dead, deadRequests := serve(t, http.NotFound)
 		url, requests := serve(t, handlers...)
 		var progress [2]int64
-		client := Client{pause: time.Millisecond, Progress: func(_ string, done, total int64) { progress = [2]int64{done, total} }}
+		client := Client{retryDelay: time.Millisecond, Progress: func(_ string, done, total int64) { progress = [2]int64{done, total} }}
 		dir := t.TempDir()
 		for range 2 { // the second time finds the file
 			if err := client.Ensure(t.Context(), dir, fileAt(dead, url)); err != nil {
@@ -71,9 +71,9 @@ func TestRetriesUntilWhole(t *testing.T) {
 func TestFailureLeavesNoFile(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{"wrong checksum": wrong, "unexpected EOF": partial, "404": http.NotFound, "no answer": silent} {
 		url, _ := serve(t, handler)
-		client, dir := Client{pause: time.Millisecond}, t.TempDir()
+		client, dir := Client{retryDelay: time.Millisecond}, t.TempDir()
 		if want == "no answer" {
-			client.patience = 20 * time.Millisecond
+			client.idleTimeout = 20 * time.Millisecond
 		}
 		err := client.Ensure(t.Context(), dir, fileAt(url))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "save it as "+filepath.Join(dir, "set", "file")) {

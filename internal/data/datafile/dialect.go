@@ -7,8 +7,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// A layout is what the first rows of delimited text show of the whole.
-type layout struct {
+// A dialect is the separator, header and column types of delimited text, inferred from its first rows.
+type dialect struct {
 	separator byte
 	head      []record // the first rows
 	isText    []bool   // for each column, whether most of its cells are not numbers
@@ -16,9 +16,9 @@ type layout struct {
 	firstLine int      // of the samples
 }
 
-// headOf returns the first rows: enough that samples outnumber titles and header.
-func headOf(text string, separator byte) []record {
-	const mostRows, mostCells = 60, 1 << 18
+// firstRecords returns the first rows: enough that samples outnumber titles and header.
+func firstRecords(text string, separator byte) []record {
+	const maxHeadRows, maxHeadCells = 60, 1 << 18
 	var head []record
 	cells := 0
 	for rec := range records(text, separator) {
@@ -27,7 +27,8 @@ func headOf(text string, separator byte) []record {
 		}
 		rec.cells = slices.Clone(rec.cells)
 		head = append(head, rec)
-		if cells += len(rec.cells); len(head) == mostRows || cells > mostCells && len(head) > 4 || cells > maxCells {
+		cells += len(rec.cells)
+		if len(head) == maxHeadRows || cells > maxHeadCells && len(head) > 4 || cells > maxCells {
 			break
 		}
 	}
@@ -43,10 +44,10 @@ func body(head []record) []record {
 // sniffSeparator chooses the separator that makes the largest share of cells numbers. Splitting
 // "1,5;2,5" at commas gives numbers too, but not only numbers.
 func sniffSeparator(text string) (separator byte, head []record) {
-	separator, head = noSeparator, headOf(text, noSeparator)
+	separator, head = noSeparator, firstRecords(text, noSeparator)
 	best := -1.0
 	for _, candidate := range []byte{';', '\t', ',', '|', whitespace} {
-		rows := headOf(text, candidate)
+		rows := firstRecords(text, candidate)
 		var cells, filled, numbers int
 		later := body(rows)
 		for _, rec := range later {
@@ -67,6 +68,7 @@ func sniffSeparator(text string) (separator byte, head []record) {
 	return separator, head
 }
 
+// count is 1 for true and 0 for false.
 func count(b bool) int {
 	if b {
 		return 1
@@ -74,8 +76,8 @@ func count(b bool) int {
 	return 0
 }
 
-// sniffLayout finds the separator, the kind of each column, the header and the first sample.
-func (r *reader) sniffLayout(text string) (l layout, err error) {
+// sniffDialect finds the separator, the kind of each column, the header and the first sample.
+func (r *reader) sniffDialect(text string) (l dialect, err error) {
 	l.separator, l.head = sniffSeparator(text)
 	if len(body(l.head)) == 0 {
 		return l, errNoSamples
@@ -95,12 +97,17 @@ func (r *reader) sniffLayout(text string) (l layout, err error) {
 	l.firstLine = l.head[first].line
 	titles := l.head[:first]
 	for i, rec := range slices.Backward(titles) {
-		if l.names == nil || !slices.ContainsFunc(l.names, labelName.MatchString) && slices.ContainsFunc(rec.cells, labelName.MatchString) {
-			if names, err := l.header(rec); err != nil {
-				return l, err
-			} else if names != nil {
-				l.names, titles = names, slices.Delete(slices.Clone(l.head[:first]), i, i+1)
-			}
+		// The lowest row that can be a header is taken, unless only a higher one names the labels.
+		if l.names != nil && (hasLabelName(l.names) || !hasLabelName(rec.cells)) {
+			continue
+		}
+		names, err := l.header(rec)
+		if err != nil {
+			return l, err
+		}
+		if names != nil {
+			l.names = names
+			titles = slices.Concat(l.head[:i], l.head[i+1:first])
 		}
 	}
 	for _, rec := range titles {
@@ -110,6 +117,8 @@ func (r *reader) sniffLayout(text string) (l layout, err error) {
 	}
 	return l, nil
 }
+
+func hasLabelName(cells []string) bool { return slices.ContainsFunc(cells, labelName.MatchString) }
 
 var errNoSamples = usererr.Errorf("it has no rows of numbers; check that this is the data, with a sample on each line")
 
@@ -154,9 +163,9 @@ func textColumns(head []record, width int) []bool {
 
 // isSample tells the first sample from the titles and header above it. A doubtful row counts as a
 // sample, so that a fault in it is refused and not skipped.
-func (l layout) isSample(i int) bool {
+func (l dialect) isSample(i int) bool {
 	rec := l.head[i]
-	if rec.comment || l.numbersItsColumns(i) {
+	if rec.comment || l.isNumberedHeader(i) {
 		return false
 	}
 	var numbers, words, misplaced int
@@ -185,45 +194,44 @@ func (l layout) isSample(i int) bool {
 }
 
 // headerFollows reports whether a row below row i names the labels and has no numbers.
-func (l layout) headerFollows(i int) bool {
+func (l dialect) headerFollows(i int) bool {
 	return slices.ContainsFunc(l.head[i+1:], func(rec record) bool {
-		return !rec.comment && slices.ContainsFunc(rec.cells, labelName.MatchString) && !slices.ContainsFunc(rec.cells, isNumber)
+		return !rec.comment && hasLabelName(rec.cells) && !slices.ContainsFunc(rec.cells, isNumber)
 	})
 }
 
 // recurs reports whether a later row of the head has the same cell j as row i.
-func (l layout) recurs(i, j int) bool {
+func (l dialect) recurs(i, j int) bool {
 	return slices.ContainsFunc(l.head[i+1:], func(rec record) bool { return j < len(rec.cells) && rec.cells[j] == l.head[i].cells[j] })
 }
 
-// numbersItsColumns recognises the header 0, 1, 2, … that pandas writes for unnamed columns. A
+// isNumberedHeader recognises the header 0, 1, 2, … that pandas writes for unnamed columns. A
 // short one could be a sample, unless the next row shows that samples are not whole numbers.
-func (l layout) numbersItsColumns(i int) bool {
+func (l dialect) isNumberedHeader(i int) bool {
 	cells := l.head[i].cells
 	indexed := cells[0] == ""
 	cells = cells[count(indexed):]
-	if i > 0 && !l.head[i-1].comment && len(l.head[i-1].cells) == len(l.isText) && !slices.Contains(l.head[i-1].cells[1:], "") || i+1 == len(l.head) {
-		return false // a header is above it already, or nothing is below
+	headerAbove := i > 0 && !l.head[i-1].comment && len(l.head[i-1].cells) == len(l.isText) && !slices.Contains(l.head[i-1].cells[1:], "")
+	if headerAbove || i+1 == len(l.head) || len(l.isText) == 1 {
+		return false
 	}
 	for j, cell := range cells {
 		if v, ok := parseShortDecimal(cell); !ok || v != float64(j) || strings.Contains(cell, ".") {
 			return false
 		}
 	}
-	if len(l.isText) == 1 {
-		return false
-	}
-	return indexed || len(cells) >= 6 || len(cells) >= 3 && slices.ContainsFunc(l.head[i+1].cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") })
+	fractionsBelow := slices.ContainsFunc(l.head[i+1].cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") })
+	return indexed || len(cells) >= 6 || len(cells) >= 3 && fractionsBelow
 }
 
 // header returns the names that rec gives the columns, or nil if it is a title.
-func (l layout) header(rec record) ([]string, error) {
+func (l dialect) header(rec record) ([]string, error) {
 	names, width := rec.cells, len(l.isText)
 	filled := 0
 	for _, name := range names {
 		filled += count(name != "")
 	}
-	namesLabels := slices.ContainsFunc(names, labelName.MatchString)
+	namesLabels := hasLabelName(names)
 	if !namesLabels && (2*filled < width || len(names) != width && (l.separator == whitespace || len(names) == 1 || rec.comment)) {
 		return nil, nil
 	}
@@ -247,7 +255,7 @@ func (l layout) header(rec record) ([]string, error) {
 
 // startsWithRowNames reports whether the first column could be the row names that R writes
 // without a name in the header.
-func (l layout) startsWithRowNames() bool {
+func (l dialect) startsWithRowNames() bool {
 	seen := map[string]bool{}
 	for _, rec := range l.head {
 		if rec.line >= l.firstLine && !rec.comment {

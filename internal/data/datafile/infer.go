@@ -10,23 +10,23 @@ import (
 
 // With fewer rows than these, a real feature could count up, or never repeat, by chance.
 const (
-	rowsToTellCounter  = 8
-	rowsToTellDistinct = 30
+	minRowsForCounter  = 8
+	minRowsForDistinct = 30
 )
 
-// mostTextColumns bounds how many columns of text are examined, since each costs a pass.
-const mostTextColumns = 8
+// maxTextColumns bounds how many columns of text are examined, since each costs a pass.
+const maxTextColumns = 8
 
-// A survey sums up the cells of a column.
-type survey struct {
+// columnStats summarises the cells of a column.
+type columnStats struct {
 	rows, missing int
 	counts        map[string]int // of each value that is present
 	whole         bool           // every value that is present is a whole number
 	lo, hi        float64        // of those numbers
 }
 
-func (p *plan) survey(j int) (survey, error) {
-	s := survey{counts: map[string]int{}, whole: true, lo: math.Inf(1), hi: math.Inf(-1)}
+func (p *columnRoles) stats(j int) (columnStats, error) {
+	s := columnStats{counts: map[string]int{}, whole: true, lo: math.Inf(1), hi: math.Inf(-1)}
 	cells, err := p.table.cells(j)
 	s.rows = len(cells)
 	for _, cell := range cells {
@@ -44,11 +44,11 @@ func (p *plan) survey(j int) (survey, error) {
 	return s, err
 }
 
-func (s survey) distinct() bool { return len(s.counts) == s.rows }
+func (s columnStats) allDistinct() bool { return len(s.counts) == s.rows }
 
-// formatted reports whether most values are numbers as a spreadsheet shows them. Such a column is a
+// isFormatted reports whether most values are numbers as a spreadsheet shows them. Such a column is a
 // feature that cannot be read, which must be refused and not left out.
-func (s survey) formatted() bool {
+func (s columnStats) isFormatted() bool {
 	n := 0
 	for cell := range s.counts {
 		n += count(formattedNumber.MatchString(cell))
@@ -56,30 +56,36 @@ func (s survey) formatted() bool {
 	return 2*n > len(s.counts)
 }
 
-// gapless reports whether the values are the whole numbers of some range.
-func (s survey) gapless() bool { return s.whole && s.hi-s.lo+1 == float64(len(s.counts)) }
+// isContiguous reports whether the values are the whole numbers of some range.
+func (s columnStats) isContiguous() bool { return s.whole && s.hi-s.lo+1 == float64(len(s.counts)) }
 
-// classLikeness grades a numeric column: 0 if it cannot be labels, 1 for a constant, 2 for whole
-// numbers that repeat, and 3 if they are also numbered and shared out as classes usually are.
-func (s survey) classLikeness() int {
+// How much a numeric column looks like labels, from least to most.
+const (
+	notLabels       = iota
+	constantColumn  // one whole number throughout
+	repeatedNumbers // a few whole numbers
+	numberedClasses // those count from 0 or 1, or are ±1, and none is in over 90% of the rows
+)
+
+func (s columnStats) labelScore() int {
 	n := len(s.counts)
 	switch {
 	case !s.whole || n == 0 || n > max(s.rows/2, 10):
-		return 0
+		return notLabels
 	case n == 1:
-		return 1
+		return constantColumn
 	}
 	largest := slices.Max(slices.Collect(maps.Values(s.counts)))
-	numbered := s.gapless() && (s.lo == 0 || s.lo == 1) || n == 2 && s.lo == -1 && s.hi == 1
+	numbered := s.isContiguous() && (s.lo == 0 || s.lo == 1) || n == 2 && s.lo == -1 && s.hi == 1
 	if numbered && 10*largest <= 9*(s.rows-s.missing) {
-		return 3
+		return numberedClasses
 	}
-	return 2
+	return repeatedNumbers
 }
 
 // dropIdentifiers leaves out, with a note, the columns that name samples instead of describing
 // them, and a blank column at either end.
-func (p *plan) dropIdentifiers() error {
+func (p *columnRoles) dropIdentifiers() error {
 	left := p.remaining()
 	if len(left) < 2 && p.r.Features == "" {
 		return nil
@@ -95,48 +101,50 @@ func (p *plan) dropIdentifiers() error {
 			reason = "is an id"
 		case p.label >= 0 && labelName.MatchString(c.name) && len(c.name) > 1:
 			reason = "is named like labels"
-		case atEnd || c.text && examined < mostTextColumns:
+		case atEnd || c.text && examined < maxTextColumns:
 			examined++
-			s, err := p.survey(j)
+			s, err := p.stats(j)
 			if err != nil {
 				return err
 			}
-			if p.dropped[j] = s.missing == s.rows && c.name == ""; p.dropped[j] {
+			if s.missing == s.rows && c.name == "" {
+				p.dropped[j] = true
 				continue
 			}
-			if reason, err = p.identifies(c, s, k == 0); err != nil {
+			if reason, err = p.idReason(c, s, k == 0); err != nil {
 				return err
 			}
 		}
-		if p.dropped[j] = reason != ""; p.dropped[j] && p.r.Features == "" {
+		p.dropped[j] = reason != ""
+		if p.dropped[j] && p.r.Features == "" {
 			p.r.note("%s %s, and is left out; set features to choose the columns yourself", c, reason)
 		}
 	}
 	return nil
 }
 
-// identifies returns why the values of a column make it an id, or "".
-func (p *plan) identifies(c column, s survey, leading bool) (reason string, err error) {
+// idReason returns why the values of a column make it an id, or "".
+func (p *columnRoles) idReason(c column, s columnStats, leading bool) (reason string, err error) {
 	switch {
-	case !s.distinct() || s.rows < rowsToTellCounter:
-	case c.text && s.formatted():
+	case !s.allDistinct() || s.rows < minRowsForCounter:
+	case c.text && s.isFormatted():
 	case c.text:
 		return "has another text in every row, as an id does", nil
-	case s.gapless():
+	case s.isContiguous():
 		return "numbers the rows", nil
-	case leading && s.whole && s.rows >= rowsToTellDistinct && p.r.Features == "":
-		return "", mayBeID(c, "has another whole number in every row")
+	case leading && s.whole && s.rows >= minRowsForDistinct && p.r.Features == "":
+		return "", possibleIDError(c, "has another whole number in every row")
 	}
 	return "", nil
 }
 
-func mayBeID(c column, evidence string) error {
+func possibleIDError(c column, evidence string) error {
 	return usererr.Errorf(`%s %s, as an id does; name it id to leave it out, or set features to the columns to use (":" for all, "1:" for all but the first)`, c, evidence)
 }
 
-// refuseCounters catches an id that has neither the name nor the place of one.
-func refuseCounters(t *Table, cols []column) error {
-	if t.Rows < rowsToTellDistinct {
+// checkNoCounters catches an id that has neither the name nor the place of one.
+func checkNoCounters(t *Table, cols []column) error {
+	if t.Rows < minRowsForDistinct {
 		return nil
 	}
 	for j, c := range cols {
@@ -145,7 +153,7 @@ func refuseCounters(t *Table, cols []column) error {
 			i++
 		}
 		if i == t.Rows {
-			return mayBeID(c, "counts up by one")
+			return possibleIDError(c, "counts up by one")
 		}
 	}
 	return nil
@@ -153,28 +161,29 @@ func refuseCounters(t *Table, cols []column) error {
 
 // guessLabel looks for labels that nothing names: the only column of text, or else whichever of
 // the first and last columns is more like classes. It says what it chose, and refuses a tie.
-func (p *plan) guessLabel() error {
+func (p *columnRoles) guessLabel() error {
 	left := p.remaining()
 	if p.label >= 0 || len(left) == 0 || len(left) == 1 && p.r.Features == "" {
 		return nil
 	}
-	width, texts := 0, []int(nil)
+	width := 0
+	var texts []int
 	for _, j := range left {
 		width += p.cols[j].width
 		if p.cols[j].text {
 			texts = append(texts, j)
 		}
 	}
-	fits := p.r.Features == "" && width == p.r.features()
+	fits := p.r.Features == "" && width == p.r.expectedFeatures()
 	switch {
-	case p.r.Labels == NoLabels && (p.r.Features != "" || width != p.r.features()+1), fits:
+	case p.r.Labels == NoLabels && (p.r.Features != "" || width != p.r.expectedFeatures()+1), fits:
 		return nil // with one column too many, unwanted labels must still be kept from the features
 	case len(texts) > 1:
 		return usererr.Errorf("both %s and %s hold text; set labels to the one with the classes, and features to the columns of numbers", p.cols[texts[0]], p.cols[texts[1]])
 	case len(texts) == 1:
 		p.label = texts[0]
 	default:
-		if err := p.chooseEnd(left[0], left[len(left)-1], width); err != nil || p.label < 0 {
+		if err := p.chooseFirstOrLast(left[0], left[len(left)-1], width); err != nil || p.label < 0 {
 			return err
 		}
 	}
@@ -186,27 +195,29 @@ func (p *plan) guessLabel() error {
 	return nil
 }
 
-func (p *plan) chooseEnd(first, last, width int) error {
-	var grades [2]int
+// chooseFirstOrLast takes the labels from the first or the last column, if either looks like them.
+func (p *columnRoles) chooseFirstOrLast(first, last, width int) error {
+	var scores [2]int
 	for k, j := range []int{first, last} {
 		if p.cols[j].width != 1 {
 			continue
 		}
-		s, err := p.survey(j)
+		s, err := p.stats(j)
 		if err != nil {
 			return err
 		}
-		grades[k] = s.classLikeness()
+		scores[k] = s.labelScore()
 	}
 	side := int(math.Sqrt(float64(width)))
-	best, areImages := max(grades[0], grades[1]), side >= 6 && side*side == width
+	areImages := side >= 6 && side*side == width
+	best := max(scores[0], scores[1])
 	switch {
-	case best == 0, best < 3 && areImages, best == 1 && grades[0] == grades[1]:
-	case first != last && grades[0] == grades[1]:
+	case best == notLabels, best < numberedClasses && areImages, best == constantColumn && scores[0] == scores[1]:
+	case first != last && scores[0] == scores[1]:
 		if p.r.Labels != NoLabels {
 			return usererr.Errorf("both %s and %s could hold the labels; set labels to first, last, a column's name, or none", p.cols[first], p.cols[last])
 		}
-	case grades[0] == best:
+	case scores[0] == best:
 		p.label = first
 	default:
 		p.label = last

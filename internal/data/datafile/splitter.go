@@ -14,7 +14,7 @@ type record struct {
 	last    bool // the text ends here, without a line ending
 }
 
-// Two separators are not a byte of the text.
+// These two separators do not stand for the byte itself.
 const (
 	whitespace  = ' '  // any run of spaces and tabs
 	noSeparator = '\n' // a line is one cell
@@ -28,13 +28,18 @@ func records(text string, separator byte) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		s := splitter{rest: text, separator: separator}
 		for s.rest != "" {
-			if rec := s.next(); slices.ContainsFunc(rec.cells, func(cell string) bool { return cell != "" }) && !yield(rec) {
+			rec := s.next()
+			filled := slices.ContainsFunc(rec.cells, func(cell string) bool { return cell != "" })
+			if filled && !yield(rec) {
 				return
 			}
 		}
 	}
 }
 
+// A splitter cuts delimited text into records. encoding/csv cannot do this job: it has no lines
+// that end in a bare CR and no runs of blanks as a separator, and it either rejects a space after
+// a closing quote or lets that cell swallow the ones that follow.
 type splitter struct {
 	rest      string
 	separator byte
@@ -48,7 +53,8 @@ func (s *splitter) next() record {
 	rec := record{line: s.lines}
 	line, rest := cutLine(s.rest)
 	if strings.HasPrefix(line, "# ") || line == "#" {
-		rec.comment, line, s.rest = true, line[1:], s.rest[1:]
+		rec.comment = true
+		line, s.rest = line[1:], s.rest[1:]
 	}
 	s.cells = s.cells[:0]
 	for pos := 0; pos <= len(line) && len(s.cells) <= maxCells; pos++ {
@@ -62,7 +68,8 @@ func (s *splitter) next() record {
 		if pos < len(line) && line[pos] == '"' && !rec.comment {
 			if end := s.closingQuote(pos + 1); end >= 0 {
 				quoted = strings.ReplaceAll(s.rest[pos+1:end], `""`, `"`)
-				if pos = end + 1; pos > len(line) { // the cell spans lines
+				pos = end + 1
+				if pos > len(line) { // the cell spans lines
 					s.lines += strings.Count(quoted, "\n")
 					line, rest = cutLine(s.rest[pos:])
 					line = s.rest[:pos+len(line)]
@@ -79,7 +86,8 @@ func (s *splitter) next() record {
 		}
 		s.cells = append(s.cells, strings.TrimSpace(cell))
 	}
-	rec.cells, rec.last = s.cells, len(line) == len(s.rest)
+	rec.cells = s.cells
+	rec.last = len(line) == len(s.rest)
 	s.rest = rest
 	return rec
 }
@@ -94,7 +102,8 @@ func (s *splitter) closingQuote(pos int) int {
 			s.unclosed = true
 			break
 		}
-		if pos += i + 1; !strings.HasPrefix(s.rest[pos:], `"`) {
+		pos += i + 1
+		if !strings.HasPrefix(s.rest[pos:], `"`) {
 			return pos - 1
 		}
 		pos++
