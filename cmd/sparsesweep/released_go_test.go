@@ -29,7 +29,7 @@ func (n *names) addGo(t *testing.T) {
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		return os.Open(list("-export", "-f", "{{.Export}}", path))
 	})
-	for path := range strings.FieldsSeq(list("-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...")) {
+	for path := range strings.FieldsSeq(list("-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./...")) {
 		if strings.Contains(path, "/internal/") {
 			continue
 		}
