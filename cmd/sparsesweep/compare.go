@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -142,7 +143,7 @@ func loadToCompare(cmd *cobra.Command, r backend.Reader, name string) (*analysis
 		return nil, err
 	}
 	if missing := status.Unfinished() + status.Cancelled + status.Failed; missing > 0 {
-		warn(cmd, fmt.Sprintf("study %q has no result for %d of its %s", name, missing, english.Plural(status.Trials, "trial", "")))
+		warn(cmd, fmt.Sprintf("study %q has no result for %s of its %s", name, humanize.Comma(int64(missing)), english.Plural(status.Trials, "trial", "")))
 	}
 	return analysis.Load(cmd.Context(), r, name)
 }

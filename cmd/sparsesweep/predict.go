@@ -59,7 +59,7 @@ If DATA has labels, they are printed as true_label, and the accuracy goes to sta
 		}
 		if out.Labeled > 0 {
 			accuracy := float64(out.Correct) / float64(out.Labeled)
-			fmt.Fprintf(cmd.ErrOrStderr(), "accuracy %.4f: %d of %s\n", accuracy, out.Correct, english.Plural(out.Labeled, "labelled sample", ""))
+			fmt.Fprintf(cmd.ErrOrStderr(), "accuracy %.4f: %d of %d labelled %s\n", accuracy, out.Correct, out.Labeled, english.PluralWord(out.Labeled, "sample", ""))
 		}
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -173,10 +174,10 @@ func (f *runFlags) runStudies(ctx context.Context, cmd *cobra.Command, c *coordi
 func describeReceipt(r store.Receipt) string {
 	line := table.Sanitize(r.Study) + ": " + english.Plural(r.Trials, "trial", "")
 	if r.Finished > 0 {
-		line += fmt.Sprintf(", %d of them finished before", r.Finished)
+		line += fmt.Sprintf(", %s of them finished before", humanize.Comma(int64(r.Finished)))
 	}
 	if r.Dropped > 0 {
-		line += fmt.Sprintf(", %d others dropped", r.Dropped)
+		line += fmt.Sprintf(", %s others dropped", humanize.Comma(int64(r.Dropped)))
 	}
 	return line
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
@@ -44,8 +45,8 @@ func CheckComplete(ctx context.Context, log io.Writer, r Reader, statuses []stor
 				s.Study, english.Plural(f.outside, "failed trial", ""))
 		}
 		if f.inside > 0 {
-			lines = append(lines, fmt.Sprintf("study %q: %d of %s failed; results --state failed lists them, and retry queues them again",
-				s.Study, f.inside, english.Plural(s.Trials-f.outside, "trial", "")))
+			lines = append(lines, fmt.Sprintf("study %q: %s of %s failed; results --state failed lists them, and retry queues them again",
+				s.Study, humanize.Comma(int64(f.inside)), english.Plural(s.Trials-f.outside, "trial", "")))
 			lines = append(lines, f.examples...)
 		}
 	}

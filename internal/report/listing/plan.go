@@ -75,7 +75,7 @@ func describePlan(p Plan) string {
 }
 
 func describeDomain(size study.Size) string {
-	sample := english.Plural(size.Features, "feature", "")
+	sample := fmt.Sprintf("%d %s", size.Features, english.PluralWord(size.Features, "feature", ""))
 	if size.Height > 0 {
 		sample += fmt.Sprintf(" (%d×%d)", size.Height, size.Width)
 	}
