@@ -22,8 +22,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
 
-// granted panics on an error in making keys, which has no cause that a test could name.
-func granted[T any](value T, err error) T {
+// must panics on an error in making keys, which has no cause that a test could name.
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
@@ -32,15 +32,15 @@ func granted[T any](value T, err error) T {
 
 // selfSigned returns the files of a certificate for 127.0.0.1 that is its own authority.
 func selfSigned(t *testing.T) (cert, key string) {
-	private := granted(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	private := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
 	}
 	template.Subject.CommonName = "sparsesweep test"
-	der := granted(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))
+	der := must(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))
 	return tempFile(t, "cert.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
-		tempFile(t, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: granted(x509.MarshalPKCS8PrivateKey(private))}))
+		tempFile(t, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))}))
 }
 
 func TestTLSSecuresHTTPAndTheEmbeddedNATSServer(t *testing.T) {
@@ -97,28 +97,28 @@ func externalNATS(t *testing.T, config string) string {
 // operatorMode returns a server's configuration that trusts one account, and a function that
 // issues credentials in that account's name, signed by its key or by a stranger's.
 func operatorMode(t *testing.T) (config string, issue func(genuine bool) string) {
-	operator, system, account := granted(nkeys.CreateOperator()), granted(nkeys.CreateAccount()), granted(nkeys.CreateAccount())
-	systemClaims, claims := jwt.NewAccountClaims(granted(system.PublicKey())), jwt.NewAccountClaims(granted(account.PublicKey()))
+	operator, system, account := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount())
+	systemClaims, claims := jwt.NewAccountClaims(must(system.PublicKey())), jwt.NewAccountClaims(must(account.PublicKey()))
 	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: -1, DiskStorage: -1, Streams: -1, Consumer: -1}
 	config = fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload: {%[2]s: %[3]q, %s: %q}",
-		granted(jwt.NewOperatorClaims(granted(operator.PublicKey())).Encode(operator)),
-		systemClaims.Subject, granted(systemClaims.Encode(operator)), claims.Subject, granted(claims.Encode(operator)))
+		must(jwt.NewOperatorClaims(must(operator.PublicKey())).Encode(operator)),
+		systemClaims.Subject, must(systemClaims.Encode(operator)), claims.Subject, must(claims.Encode(operator)))
 	return config, func(genuine bool) string {
-		user, signer := granted(nkeys.CreateUser()), account
+		user, signer := must(nkeys.CreateUser()), account
 		if !genuine {
-			signer = granted(nkeys.CreateAccount())
+			signer = must(nkeys.CreateAccount())
 		}
-		userClaims := jwt.NewUserClaims(granted(user.PublicKey()))
+		userClaims := jwt.NewUserClaims(must(user.PublicKey()))
 		if !genuine {
 			userClaims.IssuerAccount = claims.Subject
 		}
-		return tempFile(t, "user.creds", granted(jwt.FormatUserConfig(granted(userClaims.Encode(signer)), granted(user.Seed()))))
+		return tempFile(t, "user.creds", must(jwt.FormatUserConfig(must(userClaims.Encode(signer)), must(user.Seed()))))
 	}
 }
 
 func TestExternalNATSTakesTheUsualCredentials(t *testing.T) {
-	user, stranger := granted(nkeys.CreateUser()), granted(nkeys.CreateUser())
-	seed := tempFile(t, "user.nk", granted(user.Seed()))
+	user, stranger := must(nkeys.CreateUser()), must(nkeys.CreateUser())
+	seed := tempFile(t, "user.nk", must(user.Seed()))
 	operator, issue := operatorMode(t)
 	cert, key := selfSigned(t)
 	otherCert, otherKey := selfSigned(t)
@@ -140,8 +140,8 @@ func TestExternalNATSTakesTheUsualCredentials(t *testing.T) {
 			[]login{{}, {"NATS=nats://lab:" + wrongToken + "@ADDRESS"}},
 		},
 		{
-			"nkey", fmt.Sprintf("authorization {users: [{nkey: %s}]}", granted(user.PublicKey())), login{"NATS_NKEY=" + seed},
-			[]login{{}, {"NATS_NKEY=" + tempFile(t, "stranger.nk", granted(stranger.Seed()))}, {"NATS_NKEY=" + cert}},
+			"nkey", fmt.Sprintf("authorization {users: [{nkey: %s}]}", must(user.PublicKey())), login{"NATS_NKEY=" + seed},
+			[]login{{}, {"NATS_NKEY=" + tempFile(t, "stranger.nk", must(stranger.Seed()))}, {"NATS_NKEY=" + cert}},
 		},
 		{
 			"credentials", operator, login{"NATS_CREDS=" + issue(true)},

@@ -16,9 +16,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// byHand has scores whose statistics can be checked on paper. The best mu on the objective is
+// knownScores has scores whose statistics can be checked on paper. The best mu on the objective is
 // the worst on the test set.
-func byHand(c study.Config, seed int64) trial.Attempt {
+func knownScores(c study.Config, seed int64) trial.Attempt {
 	if c.Mu == 7 && seed > 0 {
 		return trial.Attempt{}
 	}
@@ -36,12 +36,12 @@ func byHand(c study.Config, seed int64) trial.Attempt {
 	return trial.Attempt{Ending: trial.Succeeded, Result: trial.Result{Scores: scores}}
 }
 
-const awkward = `[a|b] *c*_ <i>&50% $x^2$ #{~}\`
+const markupName = `[a|b] *c*_ <i>&50% $x^2$ #{~}\`
 
-func byHandStudies(t *testing.T) testDB {
-	return newTestDB(t, "sqlite", byHand,
+func knownScoreStudies(t *testing.T) testDB {
+	return newTestDB(t, "sqlite", knownScores,
 		digitStudy("one", "model: [logistic, ptdsc]", "mu: [0, 10, 100]"),
-		strings.Replace(digitStudy(awkward, "mu: 100", "labeled_fraction: [0, 0.1]"), "test: 100", "test: 90", 1),
+		strings.Replace(digitStudy(markupName, "mu: 100", "labeled_fraction: [0, 0.1]"), "test: 100", "test: 90", 1),
 		digitStudy("part", "mu: 7"))
 }
 
@@ -53,7 +53,7 @@ func (db testDB) expect(want string, args ...string) {
 }
 
 func TestCompareLayouts(t *testing.T) {
-	db := byHandStudies(t)
+	db := knownScoreStudies(t)
 	db.expect(`
 rank    test_accuracy   difference [95% interval]  configuration
    1  0.6200 ± 0.0200                   reference  ptdsc
@@ -87,7 +87,7 @@ The choice is across values of labeled_fraction, and so favours the most labels;
   keeps them apart.
 A number in parentheses counts the seeds of a configuration that lacks some.
 Differences from the reference are paired over the seeds that both have.
-`, "compare", "one", awkward, "part")
+`, "compare", "one", markupName, "part")
 	db.expect(`
 | model    | labeled_fraction |        one | \[a\|b\] \*c\*\_ &lt;i&gt;&amp;50% \$x^2\$ #{\~}\\ |
 | -------- | ---------------: | ---------: | -------------------------------------------------: |
@@ -96,7 +96,7 @@ Differences from the reference are paired over the seeds that both have.
 | ptdsc    |              0.1 |          - |                                         72.0 ± 2.0 |
 
 test_accuracy in percent: mean ± sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy.
-`, "compare", "one", awkward, "--by", "model,labeled_fraction", "--percent", "--format", "markdown")
+`, "compare", "one", markupName, "--by", "model,labeled_fraction", "--percent", "--format", "markdown")
 	db.expect(`
 % test_accuracy in percent: mean +/- sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy.
 \begin{tabular}{lrrr}
@@ -108,11 +108,11 @@ ptdsc    &               $0$ & $62.0 \pm 2.0$ &                                 
 ptdsc    &             $0.1$ &             -- &                                                                                                                 $72.0 \pm 2.0$ \\
 \hline
 \end{tabular}
-`, "compare", "one", awkward, "--by", "model,labeled_fraction", "--percent", "--format", "latex")
+`, "compare", "one", markupName, "--by", "model,labeled_fraction", "--percent", "--format", "latex")
 
-	records := db.records("compare", "one", awkward, "--by", "model", "--against-study", "one")
+	records := db.records("compare", "one", markupName, "--by", "model", "--against-study", "one")
 	for name, want := range map[string][]string{
-		"study":              {"one", "one", awkward},
+		"study":              {"one", "one", markupName},
 		"test_accuracy_mean": {"0.51", "0.62", "0.62"},
 		"test_accuracy_std":  {"0.01", "0.02", "0.02"},
 		"standing":           {"worse", "best", "best"},
@@ -130,7 +130,7 @@ ptdsc    &             $0.1$ &             -- &                                 
 }
 
 func TestAReferenceIsNeverPassedOver(t *testing.T) {
-	db := byHandStudies(t)
+	db := knownScoreStudies(t)
 	for _, flag := range []string{"--against=model=logistic", "--against-study=part"} {
 		if got := db.output("compare", "one", "part", "--by", "model", flag); !strings.Contains(got, "difference [95% interval]") {
 			t.Errorf("%s shows no difference:\n%s", flag, got)
@@ -140,8 +140,8 @@ func TestAReferenceIsNeverPassedOver(t *testing.T) {
 
 func TestLaTeXCompiles(t *testing.T) {
 	const symbols = "αβγδεϵζηθικλμµνξοπρςστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓ→←↔⇒⟶↦±×−≤≥≠≈∞₀₁₂"
-	names := []string{awkward, "λ μ ≥ \"q\" é", symbols}
-	db := newTestDB(t, "sqlite", byHand, digitStudy(names[0], "mu: [1e-7, 1e12]"), digitStudy(names[1], "mu: 7"), digitStudy(names[2], "mu: 0"))
+	names := []string{markupName, "λ μ ≥ \"q\" é", symbols}
+	db := newTestDB(t, "sqlite", knownScores, digitStudy(names[0], "mu: [1e-7, 1e12]"), digitStudy(names[1], "mu: 7"), digitStudy(names[2], "mu: 0"))
 	var tables string
 	for _, flags := range [][]string{nil, {"--by", "model,mu"}, {"--by", "mu", "--details", "--percent"}} {
 		tables += db.output(slices.Concat([]string{"compare", "--format", "latex"}, names, flags)...)
@@ -164,7 +164,7 @@ func TestLaTeXCompiles(t *testing.T) {
 }
 
 func TestCompareRefusals(t *testing.T) {
-	db := byHandStudies(t)
+	db := knownScoreStudies(t)
 	for args, want := range map[string]string{
 		"one two":                          `study "two" not found`,
 		"one one":                          "named twice",
@@ -188,7 +188,7 @@ func TestCompareRefusals(t *testing.T) {
 }
 
 func TestLeaderboardTable(t *testing.T) {
-	byHandStudies(t).expect(`
+	knownScoreStudies(t).expect(`
 rank     model      mu  seeds  validation_accuracy    test_accuracy
    1     ptdsc     100      3      0.7200 ± 0.0200  0.6200 ± 0.0200
    2     ptdsc       0      3      0.7100 ± 0.0200  0.7200 ± 0.0173
