@@ -105,8 +105,9 @@ func evaluate[T any](b *tab, expression string) T {
 	return value
 }
 
-func quote(text string) string {
-	quoted, _ := json.Marshal(text)
+// quote writes a value as JavaScript.
+func quote(value any) string {
+	quoted, _ := json.Marshal(value)
 	return string(quoted)
 }
 
@@ -134,6 +135,14 @@ func (b *tab) waitForText(selector, text string) {
 func (b *tab) texts(selector string) []string {
 	b.Helper()
 	return evaluate[[]string](b, fmt.Sprintf(`[...document.querySelectorAll(%s)].map(e => e.innerText)`, quote(selector)))
+}
+
+// expect waits for some elements to show exactly these texts. A page updates itself in the
+// background, so what it shows at one moment may be out of date.
+func (b *tab) expect(selector string, want ...string) {
+	b.Helper()
+	const same = `((got, want) => got.length === want.length && got.every((e, i) => e.innerText === want[i]))([...document.querySelectorAll(%s)], %s ?? [])`
+	b.waitUntil(fmt.Sprintf(same, quote(selector), quote(want)))
 }
 
 // waitLoaded waits for the page and its images, and checks what must hold for every page.

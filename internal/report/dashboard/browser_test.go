@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,13 +37,6 @@ func TestBrowser(t *testing.T) {
 		{"the program", browseProgram},
 	} {
 		t.Run(c.name, func(t *testing.T) { inTab(t, browser, c.test) })
-	}
-}
-
-func (b *tab) expect(selector string, want ...string) {
-	b.Helper()
-	if got := b.texts(selector); !slices.Equal(got, want) {
-		b.Errorf("%s shows %q, want %q", selector, got, want)
 	}
 }
 
