@@ -21,7 +21,8 @@ func encodePNG(f *figure) ([]byte, error) {
 	c := vgimg.NewWith(vgimg.UseWH(f.width, f.height()), vgimg.UseDPI(pngDPI))
 	f.draw(sharpCanvas{c})
 	var file bytes.Buffer
-	if err := png.Encode(&file, c.Image()); err != nil {
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	if err := encoder.Encode(&file, c.Image()); err != nil {
 		return nil, err
 	}
 	return withResolution(file.Bytes()), nil
