@@ -10,7 +10,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
-	"github.com/sparsesweep/sparsesweep/internal/report/sheet"
+	"github.com/sparsesweep/sparsesweep/internal/report/preview"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -83,7 +83,7 @@ func saveSheet(path string, set *dataset.Set) error {
 		return usererr.Errorf("cannot draw the samples: their %d features are not a square; set --shape", features)
 	}
 	var encoded bytes.Buffer
-	if err := png.Encode(&encoded, sheet.Image(set)); err != nil {
+	if err := png.Encode(&encoded, preview.Image(set)); err != nil {
 		return err
 	}
 	return usererr.Mark(os.WriteFile(path, encoded.Bytes(), 0o644))

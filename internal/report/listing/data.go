@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/report/sheet"
+	"github.com/sparsesweep/sparsesweep/internal/report/preview"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
@@ -46,7 +46,7 @@ func DataSet(w io.Writer, format table.Format, set *dataset.Set) error {
 	if err != nil || format != table.Table {
 		return err
 	}
-	_, err = io.WriteString(w, describeClassSizes(set.Classes(), classSizes)+sheet.Text(set))
+	_, err = io.WriteString(w, describeClassSizes(set.Classes(), classSizes)+preview.Text(set))
 	return err
 }
 
