@@ -63,8 +63,8 @@ func unusable(name string, shape []int, reason string) Entry {
 	return Entry{Name: name, Shape: shape, Reason: reason}
 }
 
-// product multiplies sizes that are not negative, and stops at the largest int.
-func product(sizes ...int) int {
+// Product multiplies sizes that are not negative, and stops at the largest int.
+func Product(sizes ...int) int {
 	if slices.Contains(sizes, 0) {
 		return 0
 	}
@@ -79,7 +79,7 @@ func product(sizes ...int) int {
 }
 
 // Len is the number of values.
-func (e Entry) Len() int { return product(e.Shape...) }
+func (e Entry) Len() int { return Product(e.Shape...) }
 
 // WithNulls returns an entry whose nulls read as NaN or as empty strings. Otherwise a null is
 // refused with its row. Only Parquet has nulls.
@@ -105,7 +105,7 @@ func (e Entry) Float32s() ([]float32, error) { return readNumbers[float32](e, 4)
 func (e Entry) Float64s() ([]float64, error) { return readNumbers[float64](e, 8) }
 
 func readNumbers[T float](e Entry, size int) ([]T, error) {
-	if err := e.checkAllocation(Numeric, product(e.Len(), size)); err != nil {
+	if err := e.checkAllocation(Numeric, Product(e.Len(), size)); err != nil {
 		return nil, err
 	}
 	values := make([]T, e.Len())
@@ -128,10 +128,10 @@ func Columns(entries []Entry) (values []float32, width int, err error) {
 		if len(e.Shape) == 0 || e.Shape[0] != entries[0].Shape[0] {
 			return nil, 0, e.wrapError(fmt.Errorf("its rows are not as many as those of %q", entries[0].Name))
 		}
-		width += min(product(e.Shape[1:]...), math.MaxInt-width)
+		width += min(Product(e.Shape[1:]...), math.MaxInt-width)
 	}
 	rows := entries[0].Shape[0]
-	size := product(rows, width, 4)
+	size := Product(rows, width, 4)
 	if err := entries[0].in.checkSize(size); err != nil {
 		return nil, 0, usererr.Errorf("%d rows of %d columns: %w", rows, width, err)
 	}
@@ -151,14 +151,14 @@ func Columns(entries []Entry) (values []float32, width int, err error) {
 		if err := scatter(e, values[column:], strides); err != nil {
 			return nil, 0, err
 		}
-		column += product(e.Shape[1:]...)
+		column += Product(e.Shape[1:]...)
 	}
 	return values, width, nil
 }
 
 // Strings reads a Text entry in row-major order.
 func (e Entry) Strings() ([]string, error) {
-	size := product(e.Len(), stringSize)
+	size := Product(e.Len(), stringSize)
 	if err := e.checkAllocation(Text, size); err != nil {
 		return nil, err
 	}
@@ -191,8 +191,8 @@ func (e Entry) checkKind(kind Kind) error {
 	return e.wrapError(fmt.Errorf("it holds %s", e.Reason))
 }
 
-// checkAllocation returns an error unless size bytes may be allocated for the entry. If that is far more
-// than the file's size, the values are first decoded and thrown away, to prove that they exist.
+// checkAllocation returns an error unless size bytes may be allocated for the entry. If that is far
+// more than the file's size, the values are first decoded and thrown away, to prove that they exist.
 func (e Entry) checkAllocation(kind Kind, size int) error {
 	if err := e.checkKind(kind); err != nil {
 		return err

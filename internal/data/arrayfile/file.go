@@ -32,8 +32,6 @@ const (
 // File is the table of contents of a file. It is not safe for concurrent use.
 type File struct {
 	Format Format
-	// Table is set when the entries are the columns of one table.
-	Table bool
 	// Entries are in the file's order; those of HDF5 and MAT 7.3 are sorted by name.
 	Entries []Entry
 }
@@ -81,8 +79,8 @@ func Open(r io.ReaderAt, size, limit int64) (*File, error) {
 	if err != nil {
 		return nil, usererr.Errorf("%s: %w", name, explain(err))
 	}
-	f := &File{Format: name, Table: name == Parquet, Entries: entries}
-	if !f.Table {
+	f := &File{Format: name, Entries: entries}
+	if name != Parquet { // the columns of a table may share a name
 		f.Entries = dropReplaced(f.Entries)
 	}
 	for i := range f.Entries {

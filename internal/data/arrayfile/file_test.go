@@ -190,7 +190,7 @@ func TestTransposedReversesTheAxes(t *testing.T) {
 	shapes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 17, 70}), 3, 3)
 	for seed := range 40 {
 		shape := shapes.Example(seed)
-		values := make([]float32, product(shape...))
+		values := make([]float32, Product(shape...))
 		for i := range values {
 			values[i] = float32(i)
 		}

@@ -67,7 +67,7 @@ func scanNumbers(in input, d *hdf5.Dataset, scan func(hdf5.Sink) error, put numb
 		return err
 	}
 	dt := dtype{"iuf"[d.Type.Class], d.Type.Size, d.Type.BigEndian}
-	values := make([]float64, min(product(d.Shape()...), blockLen))
+	values := make([]float64, min(Product(d.Shape()...), blockLen))
 	return scan(func(at int, raw []byte) error {
 		for len(raw) > 0 {
 			run := values[:min(len(values), len(raw)/dt.size)]
@@ -82,7 +82,7 @@ func scanNumbers(in input, d *hdf5.Dataset, scan func(hdf5.Sink) error, put numb
 
 // scanEach passes put the bytes of one value at a time.
 func scanEach(in input, d *hdf5.Dataset, put func(at int, value []byte) error) error {
-	if err := in.checkSize(max(d.BufferSize(), product(product(d.Shape()...), d.Type.Size))); err != nil {
+	if err := in.checkSize(max(d.BufferSize(), Product(Product(d.Shape()...), d.Type.Size))); err != nil {
 		return err
 	}
 	return d.Scan(func(at int, raw []byte) error {

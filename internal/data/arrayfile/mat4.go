@@ -81,9 +81,9 @@ func listMAT4(in input) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		size := product(v.rows, v.cols, v.dt.size)
+		size := Product(v.rows, v.cols, v.dt.size)
 		if v.complex {
-			size = product(size, 2)
+			size = Product(size, 2)
 		}
 		if int64(size) > in.Size()-v.start {
 			return nil, ErrCutOff

@@ -136,7 +136,7 @@ func (v mat5Variable) entry() (Entry, error) {
 	case h.class == mxCell:
 		e.Kind = Text
 		e.texts = func(put textSink) error {
-			return v.read(func(s *mat5Stream) error { return s.readCells(product(h.shape...), put) })
+			return v.read(func(s *mat5Stream) error { return s.readCells(Product(h.shape...), put) })
 		}
 	case h.class == mxSparse && len(h.shape) == 2:
 		e.Kind = Numeric
@@ -149,7 +149,7 @@ func (v mat5Variable) entry() (Entry, error) {
 		}
 		e.Kind = Numeric
 		e.numbers = func(put numberSink) error {
-			return v.read(func(s *mat5Stream) error { return s.readDense(product(h.shape...), put) })
+			return v.read(func(s *mat5Stream) error { return s.readDense(Product(h.shape...), put) })
 		}
 	default:
 		e.Reason = reasonObject
@@ -242,7 +242,7 @@ func (s *mat5Stream) readCell(size int) (text string, isText bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	if product(h.shape...) == 0 {
+	if Product(h.shape...) == 0 {
 		return "", true, nil
 	}
 	if h.class != mxChar || len(h.shape) != 2 || h.shape[0] != 1 {

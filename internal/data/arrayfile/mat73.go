@@ -90,8 +90,8 @@ func (m mat73) entry(name string) Entry {
 
 // readIndices reads a dataset of characters or indices, in which -1 stands for any other value.
 func (m mat73) readIndices(d *hdf5.Dataset, scan func(hdf5.Sink) error) ([]int32, error) {
-	n := product(d.Shape()...)
-	if err := m.in.checkSize(product(n, 4)); err != nil {
+	n := Product(d.Shape()...)
+	if err := m.in.checkSize(Product(n, 4)); err != nil {
 		return nil, err
 	}
 	if !m.in.isPlausible(4 * n) {
@@ -161,10 +161,10 @@ func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
 	}
 	starts, rowOf, data := parts[0], parts[1], parts[2]
 	rows := binary.LittleEndian.Uint64(slices.Concat(rowCount, make([]byte, 8)))
-	if starts == nil || product(starts.Shape()...) == 0 || rows > math.MaxInt32 || (rowOf == nil) != (data == nil) {
+	if starts == nil || Product(starts.Shape()...) == 0 || rows > math.MaxInt32 || (rowOf == nil) != (data == nil) {
 		return unusable(name, nil, "a sparse matrix with parts missing; save it again")
 	}
-	shape := []int{int(rows), product(starts.Shape()...) - 1}
+	shape := []int{int(rows), Product(starts.Shape()...) - 1}
 	if data != nil && data.Type.Class == hdf5.Complex {
 		return unusable(name, shape, reasonComplex)
 	}
@@ -181,7 +181,7 @@ func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
 		if _, err := s.count(); err != nil || data == nil {
 			return err
 		}
-		if product(data.Shape()...) != len(s.rowOf) {
+		if Product(data.Shape()...) != len(s.rowOf) {
 			return errSparseIndex
 		}
 		return scanNumbers(m.in, data, data.Scan, s.denseSink(put))

@@ -88,12 +88,12 @@ func appendChars(chars *[]rune) numberSink {
 
 // charEntry describes a char matrix as a string for each row. read returns it column by column.
 func charEntry(in input, name string, shape []int, read func() ([]rune, error)) Entry {
-	if len(shape) != 2 || product(shape...) == 0 {
+	if len(shape) != 2 || Product(shape...) == 0 {
 		return unusable(name, shape, "characters that are not rows of text; save cellstr of them")
 	}
 	rows := shape[0]
 	return Entry{Name: name, Shape: []int{rows}, Kind: Text, texts: func(put textSink) error {
-		if err := in.checkSize(product(rows, shape[1], 4)); err != nil {
+		if err := in.checkSize(Product(rows, shape[1], 4)); err != nil {
 			return err
 		}
 		chars, err := read()

@@ -81,7 +81,7 @@ func parseNPYHeader(text string) (h npyHeader, err error) {
 		}
 	}
 	if h.dt.class == 'U' {
-		h.dt.size = product(h.dt.size, 4)
+		h.dt.size = Product(h.dt.size, 4)
 	}
 	for field := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
 		n, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // Python 2 wrote 2L
@@ -143,8 +143,8 @@ func npyEntry(in input, name string, size int64, open func() (io.Reader, error))
 	if reason := h.unusableReason(); reason != "" {
 		return unusable(name, h.shape, reason), nil
 	}
-	n := product(h.shape...)
-	need := int64(product(n, h.dt.size))
+	n := Product(h.shape...)
+	need := int64(Product(n, h.dt.size))
 	have := size - int64(h.length)
 	switch {
 	case need > have:
@@ -175,7 +175,7 @@ func npyEntry(in input, name string, size int64, open func() (io.Reader, error))
 	}
 	e.Kind = Text
 	e.texts = func(put textSink) error {
-		if err := in.checkSize(product(n, h.dt.size)); err != nil {
+		if err := in.checkSize(Product(n, h.dt.size)); err != nil {
 			return err
 		}
 		return withValues(func(r io.Reader) error { return readNPYStrings(bufio.NewReader(r), h.dt, n, put) })

@@ -75,7 +75,7 @@ func WriteNPZ(w io.Writer, arrays ...Array) error {
 		if a.name == "" || slices.ContainsFunc(arrays[:i], func(b Array) bool { return b.name == a.name }) {
 			return fmt.Errorf("the array name %q is empty or used twice", a.name)
 		}
-		if len(a.shape) > maxRank || slices.Min(a.shape) < 0 || product(a.shape...) != a.length {
+		if len(a.shape) > maxRank || slices.Min(a.shape) < 0 || Product(a.shape...) != a.length {
 			return fmt.Errorf("array %q: %d values do not have the shape %v", a.name, a.length, a.shape)
 		}
 	}

@@ -14,7 +14,7 @@ type offsetMap []axis
 func rowMajorStrides(shape []int) []int {
 	strides := make([]int, len(shape))
 	for i := range shape {
-		strides[i] = product(shape[i+1:]...)
+		strides[i] = Product(shape[i+1:]...)
 	}
 	return strides
 }

@@ -25,7 +25,7 @@ func (r *reader) readArrayFile(in input) (*Table, error) {
 	if err != nil {
 		return nil, r.arrayError(err)
 	}
-	if file.Table {
+	if file.Format == arrayfile.Parquet {
 		t, err := r.readColumns(parquetTable(file.Entries))
 		return t, r.arrayError(err)
 	}
@@ -35,7 +35,7 @@ func (r *reader) readArrayFile(in input) (*Table, error) {
 
 // arrayError adds advice to an error about the size limit.
 func (r *reader) arrayError(err error) error {
-	if errors.Is(err, arrayfile.ErrTooLarge) && !strings.Contains(err.Error(), "--max-data-size") {
+	if errors.Is(err, arrayfile.ErrTooLarge) {
 		return fmt.Errorf("%w; use fewer samples, or raise --max-data-size from %s", err, formatBytes(float64(r.MaxBytes)))
 	}
 	return err
@@ -84,7 +84,7 @@ func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
 // readStack reads samples that lie along the first axis of an entry, or along its last.
 func readStack(e arrayfile.Entry, last bool) (t *Table, err error) {
 	n := len(e.Shape)
-	t = &Table{Rows: e.Shape[0], Cols: product(e.Shape[1:])}
+	t = &Table{Rows: e.Shape[0], Cols: arrayfile.Product(e.Shape[1:]...)}
 	axes := e.Shape[1:]
 	switch {
 	case last && n == 2:
@@ -92,7 +92,7 @@ func readStack(e arrayfile.Entry, last bool) (t *Table, err error) {
 		e = e.Transposed()
 	case last:
 		axes = e.Shape[:n-1]
-		t.Rows, t.Cols = product(axes), e.Shape[n-1]
+		t.Rows, t.Cols = arrayfile.Product(axes...), e.Shape[n-1]
 	}
 	t.Height, t.Width = imageShape(axes)
 	t.Floats, err = e.Float32s()

@@ -65,7 +65,7 @@ func (r *reader) readIDXHeader(in input) (idxHeader, error) {
 }
 
 func idxValues[T float32 | float64](in input, h idxHeader) ([]T, error) {
-	values, buffered, b := make([]T, product(h.shape)), bufio.NewReader(in), make([]byte, h.kind.size)
+	values, buffered, b := make([]T, arrayfile.Product(h.shape...)), bufio.NewReader(in), make([]byte, h.kind.size)
 	for i := range values {
 		if _, err := io.ReadFull(buffered, b); err != nil {
 			return nil, err
@@ -86,7 +86,7 @@ func (r *reader) readIDX(in input) (*Table, error) {
 	if len(h.shape) == 1 {
 		return nil, usererr.Errorf("it holds one number for each sample, as a file of labels does; set path to the images, and labels to this file")
 	}
-	t := &Table{Rows: h.shape[0], Cols: product(h.shape[1:])}
+	t := &Table{Rows: h.shape[0], Cols: arrayfile.Product(h.shape[1:]...)}
 	t.Height, t.Width = imageShape(h.shape[1:])
 	if in.head[2] == idxUnsignedByte {
 		t.Bytes = make([]uint8, t.Rows*t.Cols)
@@ -105,7 +105,7 @@ func (r *reader) readIDXLabels(in input) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if product(h.shape) != h.shape[0] {
+	if arrayfile.Product(h.shape...) != h.shape[0] {
 		return nil, usererr.Errorf("it holds %s values, not a label for each sample; set labels to the file of labels", arrayfile.FormatShape(h.shape))
 	}
 	values, err := idxValues[float64](in, h)

@@ -22,7 +22,7 @@ func (p parquetTable) location(row int) string { return "row " + strconv.Itoa(ro
 func (p parquetTable) columns() []column {
 	cols := make([]column, len(p))
 	for j, e := range p {
-		cols[j] = column{position: j, name: e.Name, text: e.Kind == arrayfile.Text, index: e.Index, width: product(e.Shape[1:])}
+		cols[j] = column{position: j, name: e.Name, text: e.Kind == arrayfile.Text, index: e.Index, width: arrayfile.Product(e.Shape[1:]...)}
 	}
 	return cols
 }

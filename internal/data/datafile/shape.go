@@ -17,7 +17,7 @@ func (r *reader) samplesLast(shape []int, labels int) (bool, error) {
 	case r.SamplesIn != "":
 		return false, usererr.Errorf("it is %s, which with samples_in: %s does not fit %d labels; correct samples_in or labels", arrayfile.FormatShape(shape), r.SamplesIn, labels)
 	case labels == 0:
-		alongFirst, alongLast := product(shape[1:]), product(shape[:len(shape)-1])
+		alongFirst, alongLast := arrayfile.Product(shape[1:]...), arrayfile.Product(shape[:len(shape)-1]...)
 		// Without labels, a shape such as 28×28×1000 is taken for a stack of square images.
 		squares := len(shape) == 3 && first == shape[1] && first != last && last > 1 && r.expectedFeatures() == 0
 		transpose := squares || alongLast == r.expectedFeatures() && alongFirst != alongLast
@@ -38,14 +38,6 @@ func (r *reader) inLabelFile() string {
 		return ""
 	}
 	return " in " + r.labelsPath
-}
-
-func product(dims []int) int {
-	n := 1
-	for _, d := range dims {
-		n *= d
-	}
-	return n
 }
 
 // imageShape returns the height and width of a sample that has two axes, apart from a single

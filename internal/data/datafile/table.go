@@ -39,22 +39,16 @@ func (t *Table) Widen(cols int) {
 	t.Floats, t.Cols = wide, cols
 }
 
+// transpose swaps the rows and columns of a table of Floats.
 func (t *Table) transpose() {
-	t.Bytes, t.Floats = transposed(t.Bytes, t.Rows, t.Cols), transposed(t.Floats, t.Rows, t.Cols)
-	t.Rows, t.Cols = t.Cols, t.Rows
-}
-
-func transposed[T uint8 | float32](values []T, rows, cols int) []T {
-	if values == nil {
-		return nil
-	}
-	out := make([]T, len(values))
-	for i := range rows {
-		for j, v := range values[i*cols : (i+1)*cols] {
-			out[j*rows+i] = v
+	out := make([]float32, len(t.Floats))
+	for i := range t.Rows {
+		for j, v := range t.Floats[i*t.Cols : (i+1)*t.Cols] {
+			out[j*t.Rows+i] = v
 		}
 	}
-	return out
+	t.Floats = out
+	t.Rows, t.Cols = t.Cols, t.Rows
 }
 
 // checkFinite refuses the first value that is NaN or infinite. feature names a column for the message.

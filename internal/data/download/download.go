@@ -123,11 +123,23 @@ func (c Client) get(ctx context.Context, part *os.File, url string, file File) e
 	idleTimer := time.AfterFunc(idleTimeout, func() { cancel(fmt.Errorf("no answer for %v", idleTimeout)) })
 	defer idleTimer.Stop()
 
-	resp, err := request(ctx, url)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return err
+		return permanentError{err}
+	}
+	// Otherwise a .gz file served with Content-Encoding: gzip would arrive unpacked.
+	req.Header.Set("Accept-Encoding", "identity")
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), errors.Unwrap(err), err)
 	}
 	defer resp.Body.Close()
+	switch code := resp.StatusCode; {
+	case code >= 500, code == http.StatusTooManyRequests, code == http.StatusRequestTimeout:
+		return errors.New(resp.Status)
+	case code != http.StatusOK:
+		return permanentError{errors.New(resp.Status)}
+	}
 	if err := part.Truncate(0); err != nil {
 		return permanentError{err}
 	}
@@ -147,28 +159,6 @@ func (c Client) get(ctx context.Context, part *os.File, url string, file File) e
 		return fmt.Errorf("wrong checksum: the %d bytes received have SHA-256 %s", done, got)
 	}
 	return nil
-}
-
-func request(ctx context.Context, url string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, permanentError{err}
-	}
-	// Otherwise a .gz file served with Content-Encoding: gzip would arrive unpacked.
-	req.Header.Set("Accept-Encoding", "identity")
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), errors.Unwrap(err), err)
-	}
-	if resp.StatusCode == http.StatusOK {
-		return resp, nil
-	}
-	resp.Body.Close()
-	err = errors.New(resp.Status)
-	if resp.StatusCode < 500 && resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusRequestTimeout {
-		err = permanentError{err}
-	}
-	return nil, err
 }
 
 type writerFunc func(p []byte)
