@@ -22,7 +22,7 @@ test-race:
 
 # The packages whose arithmetic has an assembly twin, on the portable one.
 test-noasm:
-	$(GO) test -tags noasm -short ./internal/kernel ./solver ./dataset ./internal/trial
+	$(GO) test -tags noasm -short ./internal/kernel ./solver ./dataset ./internal/objective/sparse
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }

@@ -6,16 +6,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
-// checkpoints lets trials that differ only after their unsupervised phase train it once. The first
+// checkpoints lets trials that differ only after some steps train those steps once. The first
 // of them saves a checkpoint as an object. The others wait for that, and resume from it.
 //
-// Invariant: a checkpoint only saves time. A trial that finds none trains the phase itself, with
+// Invariant: a checkpoint only saves time. A trial that finds none trains the steps itself, with
 // the same result.
 type checkpoints struct {
 	leases *leaseTable
@@ -33,10 +32,10 @@ type checkpoint struct {
 // assign tells a job to save a checkpoint or resume from one, if other trials share it. It returns
 // false when the job is to wait for the one that is training it.
 func (cs *checkpoints) assign(s *activeStudy, job *queue.Job) bool {
-	if !s.sharing[job.Trial.Config.Model] {
+	if !s.sharing[job.Trial.Config.Model()] {
 		return true
 	}
-	key, ok := trial.PhaseKey(job.Trial)
+	key, ok := job.Trial.CheckpointKey()
 	if !ok {
 		return true
 	}
@@ -57,8 +56,8 @@ func (cs *checkpoints) assign(s *activeStudy, job *queue.Job) bool {
 }
 
 // canResume reports whether a trial's checkpoint has been saved.
-func (cs *checkpoints) canResume(t study.Trial) bool {
-	key, _ := trial.PhaseKey(t)
+func (cs *checkpoints) canResume(t objective.Trial) bool {
+	key, _ := t.CheckpointKey()
 	return cs.byKey[key] != nil && cs.byKey[key].saved
 }
 
@@ -88,29 +87,29 @@ func (cs *checkpoints) dropUnused() (objects []string) {
 	return objects
 }
 
-// sharingModels returns the models of a study that have trials with an unsupervised phase in common.
-func sharingModels(s *study.Study) map[solver.Kind]bool {
-	sharing := map[solver.Kind]bool{}
-	for _, branch := range s.Parameters.Branches() {
+// sharingModels returns the models of a study that have trials with a checkpoint in common.
+func sharingModels(s *study.Study) map[string]bool {
+	sharing := map[string]bool{}
+	for _, branch := range s.Space().Branches() {
 		// The key of the configuration at the far end of one axis, or of none.
 		key := func(axis int) (string, bool) {
 			point := make([]float64, len(branch.Axes))
 			if axis >= 0 {
 				point[axis] = 1
 			}
-			return trial.PhaseKey(s.Trial(branch.At(point), 0))
+			return s.Trial(branch.At(point), 0).CheckpointKey()
 		}
 		base, ok := key(-1)
 		sharedAxis, continuousKey := false, false
 		for i, axis := range branch.Axes {
 			other, _ := key(i)
-			if other == base { // trials along this axis share the phase
+			if other == base { // trials along this axis share it
 				sharedAxis = true
 			} else if axis.Continuous() { // no two samples would have the same key
 				continuousKey = true
 			}
 		}
-		sharing[branch.Base.Model] = ok && sharedAxis && !continuousKey
+		sharing[branch.Base.Model()] = ok && sharedAxis && !continuousKey
 	}
 	return sharing
 }

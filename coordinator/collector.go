@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -56,8 +58,8 @@ func (c *collector) decode(ctx context.Context) []outcome {
 	for _, delivered := range c.reports {
 		var report queue.Report
 		invalid := json.Unmarshal(delivered.Data(), &report)
-		if invalid == nil && !slices.Contains(endings, report.Ending) {
-			invalid = fmt.Errorf("unknown ending %q", report.Ending)
+		if invalid == nil {
+			invalid = checkReport(report)
 		}
 		if report.Missing != "" {
 			c.objects.verify(ctx, report.Missing)
@@ -71,6 +73,18 @@ func (c *collector) decode(ctx context.Context) []outcome {
 	return batch
 }
 
+// checkReport trusts nothing that a worker has checked.
+func checkReport(report queue.Report) error {
+	if !slices.Contains(endings, report.Ending) {
+		return fmt.Errorf("unknown ending %q", report.Ending)
+	}
+	o, err := objective.Lookup(report.Objective)
+	if err != nil {
+		return err
+	}
+	return o.Space().CheckMetrics(report.Result.Metrics)
+}
+
 // record stores outcomes. It changes nothing in memory when it fails with errRejected, so the
 // session can go on with recordEach.
 func (c *collector) record(tx *store.Tx, batch []outcome) error {
@@ -80,7 +94,7 @@ func (c *collector) record(tx *store.Tx, batch []outcome) error {
 		if o.invalid == nil {
 			continue
 		}
-		if err := tx.SetAside(o.message, o.invalid.Error()); err != nil {
+		if err := tx.SaveRejected(o.message, o.invalid.Error()); err != nil {
 			return err
 		}
 		outcomes[i].Attempt = trial.Attempt{
@@ -100,7 +114,7 @@ func (c *collector) record(tx *store.Tx, batch []outcome) error {
 		c.logAndCount(o, batch[i].invalid)
 	}
 	for _, change := range changes {
-		if s := c.studies.find(change.Study); s != nil && change.State == store.Pending {
+		if s := c.studies.find(change.Study); s != nil && change.State == study.Pending {
 			s.rate.add(c.now(), -change.Trials)
 		}
 	}

@@ -23,14 +23,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/api"
 	"github.com/sparsesweep/sparsesweep/internal/control"
-	"github.com/sparsesweep/sparsesweep/internal/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/report/dashboard"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Coordinator is a running coordinator.
@@ -68,7 +69,7 @@ func Start(ctx context.Context, config Config) (*Coordinator, error) {
 		config: config, log: cmp.Or(config.Logger, slog.Default()), store: s, metrics: newMetrics(s), now: time.Now,
 		leading: make(chan struct{}), done: make(chan struct{}),
 	}
-	limits := trial.Limits{DataSize: cmp.Or(config.MaxDataSize, trial.DefaultMaxDataSize), TrialMemory: config.MaxTrialMemory}
+	limits := objective.Limits{DataSize: cmp.Or(config.MaxDataSize, dataset.DefaultMaxBytes), TrialMemory: config.MaxTrialMemory}
 	c.handler = api.NewHandler(api.Options{
 		Store:       s,
 		Controller:  &control.Service{Store: s, Limits: limits, Writer: c.writer.Load, Changed: c.studiesChanged},

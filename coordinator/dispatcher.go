@@ -132,7 +132,7 @@ func (d *dispatcher) leaseTrials(tx *store.Tx, s *activeStudy, n int) ([]queue.J
 	var jobs []queue.Job
 	done := func() bool { return len(jobs) == n || filter.exhausted() }
 	for skip, page := 0, n; !done() && skip < lookahead; page = max(n, 64, skip) {
-		candidates, err := tx.Candidates(s.ID, skip, page)
+		candidates, err := tx.Candidates(s.Work, skip, page)
 		if err != nil {
 			return nil, err
 		}

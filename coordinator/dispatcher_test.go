@@ -14,7 +14,7 @@ func TestAJobNeverMixesTwoSubmissions(t *testing.T) {
 	s := newStepper(t, 1, fixture.Tiny("a", 1, 2))
 	replaced := fixture.Batch(t, strings.Replace(fixture.Tiny("a", 1, 2), "test: 10", "test: 9", 1)).Studies[0]
 	s.update(func(tx *store.Tx) error {
-		_, err := tx.Submit(replaced, search.Trials(replaced), store.SubmitOptions{Replace: true})
+		_, err := tx.Submit(replaced, search.Trials, store.SubmitOptions{Replace: true})
 		return err
 	})
 	jobs := s.dispatched()

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -60,7 +60,7 @@ func newStepper(t *testing.T, slots int, studies ...string) *stepper {
 			s.must(tx.PutData(hash, content))
 		}
 		for _, st := range batch.Studies {
-			_, err = tx.Submit(st, search.Trials(st), store.SubmitOptions{})
+			_, err = tx.Submit(st, search.Trials, store.SubmitOptions{})
 			s.must(err)
 		}
 		return nil
@@ -103,7 +103,7 @@ func (s *stepper) startNATS() {
 // restart keeps nothing but the database.
 func (s *stepper) restart() {
 	s.session = s.coordinator.newSession(s.writer, s.queue)
-	s.leases.Heartbeat(queue.Heartbeat{Worker: "w", Slots: s.slots, Revision: study.Revision})
+	s.leases.Heartbeat(queue.Heartbeat{Worker: "w", Slots: s.slots, Revision: objective.Revision})
 	s.update(func(tx *store.Tx) error {
 		held, err := tx.Leases()
 		s.must(err)
@@ -167,7 +167,7 @@ func (s *stepper) end(job queue.Job, ending trial.Ending, score float64) {
 }
 
 func newOutcome(job queue.Job, ending trial.Ending, score float64) outcome {
-	attempt := trial.Attempt{Ending: ending, Result: trial.Result{Scores: trial.Scores{ValidationAccuracy: &score, LabelFreeScore: &score}}}
+	attempt := trial.Attempt{Ending: ending, Result: trial.Result{Metrics: trial.Metrics{trial.ValidationAccuracy: score, trial.LabelFreeScore: score}}}
 	return outcome{Outcome: store.Outcome{Attempt: attempt, Trial: job.Row, Hash: job.Hash, Ticket: job.Ticket}}
 }
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // lease is an attempt at a trial, in the queue or on a worker.
@@ -93,10 +93,10 @@ func (t *leaseTable) grant(ticket int64, worker string) bool {
 func (t *leaseTable) Heartbeat(beat queue.Heartbeat) queue.HeartbeatReply {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	reply := queue.HeartbeatReply{Revision: study.Revision, Interval: t.heartbeatInterval}
+	reply := queue.HeartbeatReply{Revision: objective.Revision, Interval: t.heartbeatInterval}
 	reply.Busy = t.jobsToCome || t.tickOverdue() || len(beat.Tickets) == 0 && t.hasLeaseAtRisk()
 	for _, w := range t.workers {
-		if w.Revision == study.Revision {
+		if w.Revision == objective.Revision {
 			reply.Largest = max(reply.Largest, w.Memory)
 		}
 	}
@@ -122,11 +122,11 @@ func (t *leaseTable) Heartbeat(beat queue.Heartbeat) queue.HeartbeatReply {
 		t.events.workersChanged = true
 		t.wake.signal()
 		reply.Busy = true // its jobs have yet to be queued
-		if beat.Revision == study.Revision {
+		if beat.Revision == objective.Revision {
 			t.log.Info("worker joined", "worker", beat.Worker, "slots", beat.Slots, "kernel", beat.Kernel)
 		} else {
 			t.log.Warn("a worker of another revision joined, and gets no trials",
-				"worker", beat.Worker, "its_revision", beat.Revision, "revision", study.Revision)
+				"worker", beat.Worker, "its_revision", beat.Revision, "revision", objective.Revision)
 		}
 	}
 	w.SeenAt, w.deadline = t.now(), t.now().Add(t.duration)
@@ -270,7 +270,7 @@ func (t *leaseTable) size() (slots, leases int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, w := range t.workers {
-		if w.Revision == study.Revision {
+		if w.Revision == objective.Revision {
 			slots += w.Slots
 		}
 	}

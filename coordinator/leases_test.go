@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // newTestTable has a lease of 30 s, the tickets 1 and 2 in the queue, and a clock to move.
@@ -22,7 +22,7 @@ func newTestTable() (*leaseTable, func(time.Duration)) {
 }
 
 func beat(worker string, tickets ...int64) queue.Heartbeat {
-	return queue.Heartbeat{Worker: worker, Slots: 1, Revision: study.Revision, Tickets: tickets}
+	return queue.Heartbeat{Worker: worker, Slots: 1, Revision: objective.Revision, Tickets: tickets}
 }
 
 func TestATicketHasOneHolder(t *testing.T) {
@@ -73,7 +73,7 @@ func TestLeasesDoNotAgeDuringAStall(t *testing.T) {
 
 func TestAnotherRevisionAddsNoSlots(t *testing.T) {
 	table, _ := newTestTable()
-	table.Heartbeat(queue.Heartbeat{Worker: "old", Slots: 8, Revision: study.Revision - 1})
+	table.Heartbeat(queue.Heartbeat{Worker: "old", Slots: 8, Revision: objective.Revision - 1})
 	if slots, _ := table.size(); slots != 0 || len(table.listWorkers()) != 1 {
 		t.Errorf("%d slots, members %v", slots, table.listWorkers())
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 type metrics struct {
@@ -88,9 +89,9 @@ func (c storeCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(databaseUp, 1)
 	for _, s := range statuses {
-		for state, n := range map[store.State]int{
-			store.Pending: s.Pending, store.Queued: s.Queued, store.Running: s.Running, store.Succeeded: s.Succeeded,
-			store.Failed: s.Failed, store.Pruned: s.Pruned, store.Cancelled: s.Cancelled,
+		for state, n := range map[study.State]int{
+			study.Pending: s.Pending, study.Queued: s.Queued, study.Running: s.Running, study.Succeeded: s.Succeeded,
+			study.Failed: s.Failed, study.Pruned: s.Pruned, study.Cancelled: s.Cancelled,
 		} {
 			gauge(trialsGauge, n, s.Study, string(state))
 		}

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -37,12 +38,12 @@ type rungRequest struct {
 // decide sets the decision of each request.
 func (p *pruner) decide(tx *store.Tx, requests []*rungRequest) error {
 	for _, r := range requests {
-		interests, err := tx.Interests(r.trial, r.hash)
+		waiters, err := tx.Waiters(r.trial, r.hash)
 		if err != nil {
 			return err
 		}
-		for _, interest := range interests {
-			pruned, err := p.decideForStudy(tx, interest, r)
+		for _, waiter := range waiters {
+			pruned, err := p.decideForStudy(tx, waiter, r)
 			if err != nil {
 				return err
 			}
@@ -52,26 +53,33 @@ func (p *pruner) decide(tx *store.Tx, requests []*rungRequest) error {
 	return nil
 }
 
-func (p *pruner) decideForStudy(tx *store.Tx, interest store.Interest, r *rungRequest) (pruned bool, err error) {
-	s := p.studies.find(interest.Study)
-	if s == nil || s.Study.Metric.Name != r.Metric || !slices.Contains(search.Rungs(s.Study, interest.Config, interest.Seed), r.Step) {
+func (p *pruner) decideForStudy(tx *store.Tx, waiter store.Waiter, r *rungRequest) (pruned bool, err error) {
+	s := p.studies.find(waiter.Study)
+	if s == nil || s.Study.Metric.Name != r.Metric {
 		return false, nil
+	}
+	if current, err := tx.Current(s.Work); err != nil || !current { // it may now have another objective
+		return false, err
+	}
+	config, err := s.Study.Space().Table.Decode(waiter.Config)
+	if err != nil || !slices.Contains(search.Rungs(s.Study, config, waiter.Seed), r.Step) {
+		return false, err
 	}
 	if err := s.loadPruner(tx); err != nil {
 		return false, err
 	}
-	mark := search.NewMark(interest.Config, r.Step, r.Score)
-	if err := tx.AddMark(s.Work, mark); err != nil {
+	score := search.NewRungScore(s.Study, config, r.Step, r.Score)
+	if err := tx.AddRungScore(s.Work, score); err != nil {
 		return false, err
 	}
-	if s.pruner.Judge(mark) {
+	if s.pruner.Report(score) {
 		return false, nil
 	}
-	return p.prune(tx, s, interest.Config, r.trial)
+	return p.prune(tx, s, config, r.trial)
 }
 
 // prune prunes a configuration's trials in one study. The trial at the rung, if any, is asking.
-func (p *pruner) prune(tx *store.Tx, s *activeStudy, config study.Config, asking int64) (pruned bool, err error) {
+func (p *pruner) prune(tx *store.Tx, s *activeStudy, config param.Config, asking int64) (pruned bool, err error) {
 	result, err := tx.Prune(s.Work, config, asking)
 	if len(result.Revoked) > 0 {
 		p.leases.removeIf(func(l *lease) bool { return slices.Contains(result.Revoked, l.Ticket) })
@@ -86,9 +94,9 @@ func (s *activeStudy) loadPruner(tx *store.Tx) error {
 	if s.pruner != nil || s.Study.EarlyTerminate == nil {
 		return nil
 	}
-	marks, err := tx.Marks(s.Work)
+	scores, err := tx.RungScores(s.Work, search.CurveScores)
 	if err == nil {
-		s.pruner = search.NewPruner(s.Study, marks)
+		s.pruner = search.NewPruner(s.Study, scores)
 	}
 	return err
 }
@@ -98,7 +106,7 @@ type candidateFilter struct {
 	pruner *pruner
 	study  *activeStudy
 	ahead  map[string]bool // the IDs of the trials that are under way, or were checked earlier
-	pruned map[study.Config]bool
+	pruned map[string]bool // by configuration ID
 }
 
 type decision int
@@ -110,7 +118,7 @@ const (
 )
 
 func (p *pruner) newFilter(s *activeStudy) *candidateFilter {
-	f := &candidateFilter{pruner: p, study: s, ahead: map[string]bool{}, pruned: map[study.Config]bool{}}
+	f := &candidateFilter{pruner: p, study: s, ahead: map[string]bool{}, pruned: map[string]bool{}}
 	if s.Study.EarlyTerminate != nil && len(s.Study.Seeds) > 1 {
 		f.ahead = p.leases.hashes()
 	}
@@ -120,14 +128,14 @@ func (p *pruner) newFilter(s *activeStudy) *candidateFilter {
 func (f *candidateFilter) exhausted() bool { return len(f.pruned) >= maxPrunedPerTick }
 
 // check prunes a trial, without starting it, if it would only repeat the steps of one that was
-// pruned: those that differ in their epochs alone score the same until then.
+// pruned: those that differ only in later steps score the same until then.
 func (f *candidateFilter) check(tx *store.Tx, c store.Candidate) (decision, error) {
 	s := f.study
 	first := s.Study.Trial(c.Config, s.Study.Seeds[0])
 	switch {
 	case len(search.Rungs(s.Study, c.Config, first.Seed)) == 0:
 		return admit, nil
-	case f.pruned[c.Config]:
+	case f.pruned[c.Config.ID()]:
 		return drop, nil
 	case c.Seed != first.Seed && f.ahead[first.ID()]:
 		return postpone, nil
@@ -138,24 +146,25 @@ func (f *candidateFilter) check(tx *store.Tx, c store.Candidate) (decision, erro
 	if err := s.loadPruner(tx); err != nil {
 		return admit, err
 	}
-	if !s.pruner.Doomed(c.Config) || f.pruner.checkpoints.canResume(first) {
+	if !s.pruner.WouldPrune(c.Config) || f.pruner.checkpoints.canResume(first) {
 		return admit, nil
 	}
 	pruned, err := f.pruner.prune(tx, s, c.Config, 0)
 	if !pruned {
 		return admit, err
 	}
-	f.pruned[c.Config] = true
+	f.pruned[c.Config.ID()] = true
 	return drop, err
 }
 
 // setRungs tells a job where to ask whether to go on. One that resumes from a checkpoint is not
-// judged before it: there is nothing left to save, and a score by its own classifier would mean
+// judged before it: there is nothing left to save, and a score by its own parameters would mean
 // training those steps again. Curves have those scores anyway.
 func setRungs(s *study.Study, job *queue.Job) {
 	job.Rungs = search.Rungs(s, job.Trial.Config, job.Trial.Seed)
 	if job.Resume != "" && !job.Curves {
-		job.Rungs = slices.DeleteFunc(job.Rungs, func(step int) bool { return step <= job.Trial.Config.Iterations })
+		shared := job.Trial.Plan().CheckpointSteps
+		job.Rungs = slices.DeleteFunc(job.Rungs, func(step int) bool { return step <= shared })
 	}
 	if len(job.Rungs) > 0 {
 		job.Metric = s.Metric.Name

@@ -15,7 +15,7 @@ const halving = "early_terminate: {type: hyperband, min_iter: 3, eta: 3}"
 func TestLaterSeedsWaitForTheFirst(t *testing.T) {
 	s := newStepper(t, 8, tinyStudy("a", "model: [logistic, tdsc], mu: [1, 2, 3]", halving, "seeds: [7, 8]"))
 	jobs := s.next(5) // the baseline does not wait
-	if jobs[0].Rungs != nil || jobs[4].Trial.Config.Model != "logistic" {
+	if jobs[0].Rungs != nil || jobs[4].Trial.Config.Model() != "logistic" {
 		t.Errorf("jobs %v", jobs)
 	}
 	s.rung(jobs[1], 3, 0.5, true)
@@ -60,7 +60,7 @@ func TestPruningWithSharedCheckpoints(t *testing.T) {
 
 	// Other epochs would score the same, and are not started. Another classifier gets its turn.
 	second := s.next(1)[0]
-	if second.Save == "" || second.Trial.Config.ClassifierC != 10 {
+	if second.Save == "" || second.Trial.Config.Float("classifier_c") != 10 {
 		t.Errorf("the next job is %+v", second)
 	}
 	s.states("a", "queued pending pending pending pruned pruned queued pending")
@@ -91,7 +91,7 @@ func TestMilderTerminationJudgesThePrunedAgain(t *testing.T) {
 	submit := func(keys string) {
 		st := fixture.Batch(t, with(keys)).Studies[0]
 		s.update(func(tx *store.Tx) error {
-			_, err := tx.Submit(st, search.Trials(st), store.SubmitOptions{})
+			_, err := tx.Submit(st, search.Trials, store.SubmitOptions{})
 			return err
 		})
 		s.restart()

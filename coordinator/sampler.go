@@ -6,6 +6,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // proposingTime is how long a tick spends on one study's proposals. The next tick makes the rest.
@@ -56,7 +57,7 @@ func (p *sampler) propose(tx *store.Tx, s *activeStudy) (done bool, err error) {
 			return true, err
 		}
 		s.Unproposed -= len(trials)
-		proposed, err := tx.HistoryOf(s.ID, trials) // another study may have run it
+		proposed, err := tx.HistoryOf(s.Work, trials) // another study may have run it
 		if err != nil {
 			return false, err
 		}
@@ -70,53 +71,36 @@ func (s *activeStudy) updateSampler(tx *store.Tx) (err error) {
 	if err := s.loadPruner(tx); err != nil {
 		return err
 	}
-	var history []store.Tried
+	var history []study.ConfigHistory
 	if s.sampler == nil {
 		s.sampler = &samplerState{Bayes: search.NewBayes(s.Study)}
-		history, err = tx.History(s.ID)
+		history, err = tx.History(s.Work)
 	} else {
-		history, err = tx.HistoryOf(s.ID, s.sampler.open)
+		history, err = tx.HistoryOf(s.Work, s.sampler.open)
 	}
 	s.sampler.open, s.sampler.demand = nil, 0
 	s.observe(history)
 	return err
 }
 
-func (s *activeStudy) observe(history []store.Tried) {
+func (s *activeStudy) observe(history []study.ConfigHistory) {
 	for _, t := range history {
-		o := s.observation(t)
+		o := search.NewObservation(t, s.pruner)
 		s.sampler.Observe(o)
 		if o.Outcome != search.Running {
 			continue
 		}
-		for _, try := range t.Trials {
-			s.sampler.open = append(s.sampler.open, try.Trial)
+		for _, seed := range t.Trials {
+			s.sampler.open = append(s.sampler.open, seed.Trial)
 		}
 		// The other seeds wait until the first has passed its rungs.
-		awaitsPruning := slices.ContainsFunc(t.Trials, func(try store.Try) bool {
-			return try.State == store.Pending && len(search.Rungs(s.Study, t.Config, try.Seed)) > 0
+		awaitsPruning := slices.ContainsFunc(t.Trials, func(seed study.TrialState) bool {
+			return seed.State == study.Pending && len(search.Rungs(s.Study, t.Config, seed.Seed)) > 0
 		})
 		if awaitsPruning {
 			s.sampler.demand++
 		} else {
-			s.sampler.demand += t.Count(store.Pending)
+			s.sampler.demand += t.Count(study.Pending)
 		}
 	}
-}
-
-// observation sums up a configuration's seeds. With one of them failed it ranks low on the
-// leaderboard, whatever the others score, so it does here too.
-func (s *activeStudy) observation(t store.Tried) search.Observation {
-	o := search.Observation{Config: t.Config, Outcome: search.Failed}
-	switch mean, ok := t.Mean(); {
-	case t.Count(store.Pending) > 0:
-		o.Outcome = search.Running
-	case t.Count(store.Pruned) > 0 && s.pruner != nil:
-		if marks := s.pruner.Marks(t.Config); len(marks) > 0 {
-			o.Outcome, o.Step, o.Score = search.Pruned, marks[len(marks)-1].Step, marks[len(marks)-1].Score
-		}
-	case ok && t.Count(store.Failed) == 0:
-		o.Outcome, o.Score = search.Finished, mean
-	}
-	return o
 }

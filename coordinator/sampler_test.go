@@ -5,9 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -35,10 +36,10 @@ func TestTrialsThatWaitForAPhaseCountAsProposed(t *testing.T) {
 }
 
 // drive runs a study of one slot to its end, and returns the configurations in their order.
-func (s *stepper) drive(score func(study.Trial) float64, between func()) (configs []study.Config) {
+func (s *stepper) drive(score func(objective.Trial) float64, between func()) (configs []param.Config) {
 	for queued := s.dispatched(); len(queued) > 0; queued = append(queued[1:], s.dispatched()...) {
 		job := queued[0]
-		if !slices.Contains(configs, job.Trial.Config) {
+		if !slices.ContainsFunc(configs, job.Trial.Config.Equal) {
 			configs = append(configs, job.Trial.Config)
 		}
 		if !s.stopped(job, score(job.Trial)) {
@@ -57,17 +58,17 @@ func (s *stepper) stopped(job queue.Job, score float64) bool {
 }
 
 func TestRestartsChangeNoProposal(t *testing.T) {
-	var runs [2][]study.Config
+	var runs [2][]param.Config
 	t.Run("runs", func(t *testing.T) {
 		for i, name := range []string{"straight", "restarted"} {
 			t.Run(name, func(t *testing.T) {
 				s := newStepper(t, 1, tinyStudy("a", muRange, "method: bayes", "run_cap: 48", "seeds: [0, 1]", halving))
-				score := func(t study.Trial) float64 { return 1 - math.Abs(t.Config.Mu-0.3) }
+				score := func(t objective.Trial) float64 { return 1 - math.Abs(t.Config.Float("mu")-0.3) }
 				runs[i] = s.drive(score, []func(){func() {}, s.restart}[i])
 			})
 		}
 	})
-	if len(runs[0]) != 24 || !slices.Equal(runs[0], runs[1]) {
+	if len(runs[0]) != 24 || !slices.EqualFunc(runs[0], runs[1], param.Config.Equal) {
 		t.Errorf("the runs differ, or are not of 24 configurations:\n%v\n%v", runs[0], runs[1])
 	}
 }
@@ -75,10 +76,10 @@ func TestRestartsChangeNoProposal(t *testing.T) {
 func TestAConfigurationIsJudgedByItsMean(t *testing.T) {
 	s := newStepper(t, 1, tinyStudy("a", muRange, "method: bayes", "run_cap: 60", "seeds: [0, 1]"))
 	// One seed is best at 0 and the other at 1, and their mean at 0.5.
-	configs := s.drive(func(t study.Trial) float64 { return 1 - math.Pow(t.Config.Mu-float64(t.Seed), 2) }, func() {})
+	configs := s.drive(func(t objective.Trial) float64 { return 1 - math.Pow(t.Config.Float("mu")-float64(t.Seed), 2) }, func() {})
 	var gaps []float64
 	for _, c := range configs[15:] {
-		gaps = append(gaps, math.Abs(c.Mu-0.5))
+		gaps = append(gaps, math.Abs(c.Float("mu")-0.5))
 	}
 	if slices.Sort(gaps); gaps[len(gaps)/2] > 0.12 {
 		t.Errorf("the later proposals lie %v from the best mean", gaps)
@@ -87,7 +88,7 @@ func TestAConfigurationIsJudgedByItsMean(t *testing.T) {
 
 func TestAnAdaptiveStudyEndsWithItsSpace(t *testing.T) {
 	s := newStepper(t, 1, tinyStudy("a", "model: [tdsc, logistic], mu: [1, 2, 3]", "method: bayes", "run_cap: 100"))
-	if configs := s.drive(func(study.Trial) float64 { return 0.5 }, func() {}); len(configs) != 4 || !configs[0].Baseline() {
+	if configs := s.drive(func(objective.Trial) float64 { return 0.5 }, func() {}); len(configs) != 4 || !configs[0].Baseline() {
 		t.Errorf("it ran %v", configs)
 	}
 }

@@ -5,13 +5,12 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
 // activeStudy is a study with trials left, and what the duties remember about it.
 type activeStudy struct {
 	store.Work
-	sharing  map[solver.Kind]bool // the models whose trials can share checkpoints
+	sharing  map[string]bool // the models whose trials can share checkpoints
 	rate     trialRate
 	lastTurn int // the dispatcher's count of turns when it last had one
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -69,7 +70,7 @@ func TestSlurmJobResumesAfterAKill(t *testing.T) {
 		return printed[store.Result](t, inFolder(t, folder, "results", "night", "--trials"))
 	}
 	before := trials()
-	if !slices.ContainsFunc(before, func(r store.Result) bool { return r.State != store.Succeeded }) {
+	if !slices.ContainsFunc(before, func(r store.Result) bool { return r.State != study.Succeeded }) {
 		t.Fatal("the study had finished before the kill")
 	}
 
@@ -79,7 +80,7 @@ func TestSlurmJobResumesAfterAKill(t *testing.T) {
 		t.Fatalf("the study has %d trials, want 8", len(after))
 	}
 	for i, r := range after {
-		if r.State != store.Succeeded || before[i].State == store.Succeeded && *before[i].Worker != *r.Worker {
+		if r.State != study.Succeeded || before[i].State == study.Succeeded && *before[i].Worker != *r.Worker {
 			t.Errorf("trial %d is %s, or was trained again", i, r.State)
 		}
 	}

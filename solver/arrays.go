@@ -7,6 +7,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
+// maxCount bounds the sizes in a saved model, so that their products cannot overflow.
+const maxCount = 1 << 30
+
 // Array is a named part of a model.
 type Array struct {
 	Name  string
@@ -46,7 +49,7 @@ func NewModel(p Params, arrays []Array) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{method: methodOf(p.Model)}
-	m.params = p.only(m.method.parameters)
+	m.params = p.used()
 	if err := m.setSizes(arrays); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func trialHash(r *run) ([sha256.Size]byte, error) {
 		}
 		return h.Sum(nil), nil
 	})
-	p := r.params.only(r.method.unsupervised)
+	p := r.params.pretraining()
 	var labels []int
 	if p.Model == STSC {
 		labels = r.data.labels

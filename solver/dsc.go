@@ -1,8 +1,6 @@
 package solver
 
 import (
-	"slices"
-
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -198,17 +196,9 @@ func (t *dscTrainer[T]) fit() (Fit, error) {
 	return fitAndPredict(t.run, m, t.codes.byDomain())
 }
 
-// The parameters of the three models: those of the unsupervised phase, and those that come after it.
-var (
-	dscUnsupervised   = []string{"atoms", "lambda", "prior", "lambda_basis", "iterations", "optimizer"}
-	tdscUnsupervised  = slices.Concat(dscUnsupervised, []string{"mu"})
-	ptdscUnsupervised = slices.Concat(tdscUnsupervised, []string{"mu_p", "gamma_p", "lambda_retain", "lambda_ortho", "projection_dim", "neighbors"})
-	dscSupervised     = []string{"epochs", "batch_size", "learning_rate", "learning_rate_decay"}
-)
-
-func dscMethod(kind Kind, unsupervised []string) method {
+func dscMethod(kind Kind) method {
 	return method{
-		kind: kind, parameters: slices.Concat(unsupervised, dscSupervised, classifierParameters), unsupervised: unsupervised,
+		kind: kind, hasCheckpoint: true,
 		check: checkDSC, memory: dscMemory, train: trainDSC[float32], arrays: dscArrays, encoder: dscEncoder,
 	}
 }

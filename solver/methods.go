@@ -10,9 +10,8 @@ import (
 // method is a row of the table of models. Its functions get Params in which the parameters that
 // the model does not use are zero, so a model without mu has no mean penalty.
 type method struct {
-	kind         Kind
-	parameters   []string // those that the model uses
-	unsupervised []string // those that its checkpoint depends on; nil if it has none
+	kind          Kind
+	hasCheckpoint bool // it can save and resume its unsupervised phase
 
 	check  func(Sizes, Params) error // refuses data that the model cannot take
 	memory func(Sizes, Params) int64 // bytes that training needs, beside the data
@@ -24,24 +23,19 @@ type method struct {
 	encoder func(*Model) (encoder, error)
 }
 
-// classifierParameters are those of every model that ends in a linear classifier.
-var classifierParameters = []string{"classifier_c", "matching_rounds", "self_training_rounds", "class_shares"}
-
 var methods = []method{
 	{
-		kind: Logistic, parameters: classifierParameters,
-		check: needSameFeatures, memory: linearMemory, train: trainLinear, arrays: linearArrays,
+		kind: Logistic, check: needSameFeatures, memory: linearMemory, train: trainLinear, arrays: linearArrays,
 	},
 	{
-		kind: SVM, parameters: classifierParameters,
-		check: needSameFeatures, memory: linearSVMMemory, train: trainLinear, arrays: linearArrays,
+		kind: SVM, check: needSameFeatures, memory: linearSVMMemory, train: trainLinear, arrays: linearArrays,
 	},
-	scMethod(SC, scLearning),
-	scMethod(TSC, tscLearning),
-	scMethod(STSC, stscLearning),
-	dscMethod(DSC, dscUnsupervised),
-	dscMethod(TDSC, tdscUnsupervised),
-	dscMethod(PTDSC, ptdscUnsupervised),
+	scMethod(SC),
+	scMethod(TSC),
+	scMethod(STSC),
+	dscMethod(DSC),
+	dscMethod(TDSC),
+	dscMethod(PTDSC),
 	sddlMethod,
 }
 
@@ -66,10 +60,13 @@ func Kinds() []Kind {
 // Parameters returns the names of the parameters that the model uses, as a study file spells
 // them. It returns nil for an unknown model.
 func (k Kind) Parameters() []string {
-	if m := methodOf(k); m != nil {
-		return slices.Clone(m.parameters)
+	var names []string
+	for _, row := range fields.Parameters {
+		if slices.Contains(row.Models, string(k)) {
+			names = append(names, row.Name)
+		}
 	}
-	return nil
+	return names
 }
 
 // Check returns the error with which [Train] would refuse p, or data of these sizes.
@@ -81,7 +78,7 @@ func (p Params) Check(s Sizes) error {
 		return usererr.Errorf("the sizes are %+v; training needs samples and features in each domain, and a class", s)
 	}
 	m := methodOf(p.Model)
-	p = p.only(m.parameters)
+	p = p.used()
 	return cmp.Or(m.check(s, p), checkMatching(s, p))
 }
 
@@ -92,7 +89,7 @@ func (p Params) Memory(s Sizes) int64 {
 	if m == nil {
 		return 0
 	}
-	p = p.only(m.parameters)
+	p = p.used()
 	building, kept := scorerMemory(s) // the scorer is built before training starts
 	return bytesOf(8*s.values() + max(building, kept+float64(m.memory(s, p))+pseudoLabelMemory(s, p)))
 }

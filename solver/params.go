@@ -1,9 +1,8 @@
 package solver
 
 import (
-	"math"
-	"slices"
-
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -92,135 +91,33 @@ type Params struct {
 	OutClass float64 `json:"out_class"` // SDDL's penalty on atoms of other classes
 }
 
+// fields ties each field of Params to its row in the table of parameters.
+var fields = param.FieldsOf[Params](params.Table)
+
 // Defaults returns the default parameters of a model. They never change.
-func Defaults(model Kind) Params {
-	p := Params{
-		Model: model, Classifier: ClassifierLogistic, Optimizer: OptimizerFast,
-		Neighbors: 5, Iterations: 15,
-		Lambda: 0.05, Prior: 0.005, Mu: 1e4, MuP: 1e4, GammaP: 1,
-		Epochs: 3, BatchSize: 256, LearningRate: 1, LearningRateDecay: 0.1,
-		ClassifierC: 1, ClassShares: SharesEqual, Kappa: 0.35, SVMC: 1,
-		Sparsity: 5, InClass: 1, OutClass: 1,
-	}
-	if model == SDDL {
-		p.LambdaRetain = 1
-	}
-	return p
-}
-
-// Bounds that keep sizes and step counts from overflowing.
-const (
-	maxDimension = 1 << 20
-	maxCount     = 1 << 30
-)
-
-// field is a parameter's name in a study file, with what can be done to its field of Params.
-type field struct {
-	name  string
-	check func(p *Params) error
-	copy  func(dst, src *Params)
-}
-
-var fields = []field{
-	choice("classifier", func(p *Params) *Classifier { return &p.Classifier }, ClassifierLogistic, ClassifierSVM),
-	choice("optimizer", func(p *Params) *Optimizer { return &p.Optimizer }, OptimizerFast, OptimizerPublished),
-	count("atoms", func(p *Params) *int { return &p.Atoms }, 0, maxDimension),
-	count("projection_dim", func(p *Params) *int { return &p.ProjectionDim }, 0, maxDimension),
-	count("neighbors", func(p *Params) *int { return &p.Neighbors }, 1, maxDimension),
-	count("iterations", func(p *Params) *int { return &p.Iterations }, 1, maxCount),
-	positive("lambda", func(p *Params) *float64 { return &p.Lambda }),
-	positive("prior", func(p *Params) *float64 { return &p.Prior }),
-	weight("mu", func(p *Params) *float64 { return &p.Mu }),
-	weight("gamma", func(p *Params) *float64 { return &p.Gamma }),
-	weight("mu_p", func(p *Params) *float64 { return &p.MuP }),
-	weight("gamma_p", func(p *Params) *float64 { return &p.GammaP }),
-	weight("lambda_retain", func(p *Params) *float64 { return &p.LambdaRetain }),
-	weight("lambda_ortho", func(p *Params) *float64 { return &p.LambdaOrtho }),
-	weight("lambda_basis", func(p *Params) *float64 { return &p.LambdaBasis }),
-	count("epochs", func(p *Params) *int { return &p.Epochs }, 0, maxCount),
-	count("batch_size", func(p *Params) *int { return &p.BatchSize }, 1, maxCount),
-	positive("learning_rate", func(p *Params) *float64 { return &p.LearningRate }),
-	weight("learning_rate_decay", func(p *Params) *float64 { return &p.LearningRateDecay }),
-	positive("classifier_c", func(p *Params) *float64 { return &p.ClassifierC }),
-	count("matching_rounds", func(p *Params) *int { return &p.MatchingRounds }, 0, maxCount),
-	count("self_training_rounds", func(p *Params) *int { return &p.SelfTrainingRounds }, 0, maxCount),
-	choice("class_shares", func(p *Params) *Shares { return &p.ClassShares }, SharesEqual, SharesSource),
-	weight("kappa", func(p *Params) *float64 { return &p.Kappa }),
-	positive("svm_c", func(p *Params) *float64 { return &p.SVMC }),
-	count("sparsity", func(p *Params) *int { return &p.Sparsity }, 1, maxDimension),
-	weight("in_class", func(p *Params) *float64 { return &p.InClass }),
-	weight("out_class", func(p *Params) *float64 { return &p.OutClass }),
-}
-
-func newField[V comparable](name string, at func(*Params) *V, check func(V) error) field {
-	return field{
-		name:  name,
-		check: func(p *Params) error { return check(*at(p)) },
-		copy:  func(dst, src *Params) { *at(dst) = *at(src) },
-	}
-}
-
-func choice[V ~string](name string, at func(*Params) *V, values ...V) field {
-	return newField(name, at, func(v V) error {
-		if !slices.Contains(values, v) {
-			return usererr.Errorf("%s is %q; it must be one of %q", name, v, values)
-		}
-		return nil
-	})
-}
-
-func count(name string, at func(*Params) *int, least, most int) field {
-	return newField(name, at, func(v int) error {
-		if v < least || v > most {
-			return usererr.Errorf("%s is %d; it must be from %d to %d", name, v, least, most)
-		}
-		return nil
-	})
-}
-
-func positive(name string, at func(*Params) *float64) field {
-	return newField(name, at, func(v float64) error {
-		if !(v > 0) || math.IsInf(v, 0) {
-			return usererr.Errorf("%s is %v; it must be a finite number above 0", name, v)
-		}
-		return nil
-	})
-}
-
-func weight(name string, at func(*Params) *float64) field {
-	return newField(name, at, func(v float64) error {
-		if !(v >= 0) || math.IsInf(v, 0) {
-			return usererr.Errorf("%s is %v; it must be a finite number, 0 or more", name, v)
-		}
-		return nil
-	})
-}
+func Defaults(model Kind) Params { return fields.Make(params.Table.Defaults(string(model)).Value) }
 
 // Validate returns an error that names the first parameter of p's model that is out of range.
 func (p Params) Validate() error {
-	m := methodOf(p.Model)
-	if m == nil {
+	if methodOf(p.Model) == nil {
 		return usererr.Errorf("model is %q; it must be one of %q", p.Model, Kinds())
 	}
-	for _, f := range fields {
-		if slices.Contains(m.parameters, f.name) {
-			if err := f.check(&p); err != nil {
-				return err
-			}
+	for i, row := range fields.Parameters {
+		if v := fields.Value(&p, i); row.UsedBy(string(p.Model)) && row.Check(v) != nil {
+			return usererr.Errorf("%s is %s; it must be %s", row.Name, v, row.Accepts())
 		}
 	}
 	return nil
 }
 
-// only returns p's model with the named parameters as in p, and all others zero.
-func (p Params) only(names []string) Params {
-	kept := Params{Model: p.Model}
-	for _, f := range fields {
-		if slices.Contains(names, f.name) {
-			f.copy(&kept, &p)
-		}
-	}
-	return kept
+// used returns p with the parameters zeroed that its model does not use.
+func (p Params) used() Params {
+	return fields.Keep(p, func(row *param.Parameter) bool { return row.UsedBy(string(p.Model)) })
+}
+
+// pretraining is used, with the parameters zeroed too that come after the unsupervised phase.
+func (p Params) pretraining() Params {
+	return fields.Keep(p.used(), func(row *param.Parameter) bool { return row.Stage <= param.StagePretraining })
 }
 
 // Unsupervised returns p with every parameter zeroed that the unsupervised phase does not depend
@@ -228,18 +125,14 @@ func (p Params) only(names []string) Params {
 // Unsupervised value can share a checkpoint: see [Options].
 func (p Params) Unsupervised() (Params, bool) {
 	m := methodOf(p.Model)
-	if m == nil || m.unsupervised == nil {
+	if m == nil || !m.hasCheckpoint {
 		return Params{}, false
 	}
-	return p.only(m.unsupervised), true
+	return p.pretraining(), true
 }
 
 // Steps returns how many steps training with p takes: its unsupervised rounds and its epochs.
 func (p Params) Steps() int {
-	m := methodOf(p.Model)
-	if m == nil {
-		return 0
-	}
-	p = p.only(m.parameters)
+	p = p.used()
 	return p.Iterations + p.Epochs
 }

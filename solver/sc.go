@@ -1,8 +1,6 @@
 package solver
 
 import (
-	"slices"
-
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
@@ -183,16 +181,9 @@ func (t *scTrainer[T]) solveFinalCodes() error {
 	return nil
 }
 
-// The parameters that the dictionary and the codes of each model depend on.
-var (
-	scLearning   = []string{"atoms", "lambda", "iterations", "optimizer"}
-	tscLearning  = slices.Concat(scLearning, []string{"mu", "gamma", "neighbors"})
-	stscLearning = slices.Concat(tscLearning, []string{"kappa", "svm_c"})
-)
-
-func scMethod(kind Kind, learning []string) method {
+func scMethod(kind Kind) method {
 	return method{
-		kind: kind, parameters: slices.Concat(learning, []string{"classifier"}, classifierParameters), unsupervised: learning,
+		kind: kind, hasCheckpoint: true,
 		check: needSameFeatures, memory: scMemory, train: trainSC, arrays: scArrays, encoder: scEncoder,
 	}
 }

@@ -42,7 +42,6 @@ type sddlTrainer struct {
 
 var sddlMethod = method{
 	kind:       SDDL,
-	parameters: []string{"atoms", "iterations", "projection_dim", "lambda_retain", "sparsity", "in_class", "out_class"},
 	check:      checkSDDL, memory: sddlMemory, train: trainSDDL, arrays: sddlArrays, encoder: sddlEncoder,
 }
 

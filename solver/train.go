@@ -154,10 +154,10 @@ func newRun(ctx context.Context, data *Data, p Params, o Options) (*run, error) 
 		return nil, err
 	}
 	m := methodOf(p.Model)
-	if o.Resume != nil && m.unsupervised == nil {
+	if o.Resume != nil && !m.hasCheckpoint {
 		return nil, fmt.Errorf("%w: model %s has no unsupervised phase", ErrCheckpoint, p.Model)
 	}
-	return &run{ctx: ctx, data: data, method: m, params: p.only(m.parameters), options: o, labels: data.labels}, ctx.Err()
+	return &run{ctx: ctx, data: data, method: m, params: p.used(), options: o, labels: data.labels}, ctx.Err()
 }
 
 // ErrCheckpoint is wrapped by the error for an [Options.Resume] that is damaged or belongs to

@@ -334,25 +334,13 @@ func TestBadInputIsRefused(t *testing.T) {
 	}
 }
 
-// Every field of Params must be in the table of fields under its JSON name, or no model sees it.
+// A field's JSON key must be the name of its row in the table of parameters.
 func TestEveryParameterHasItsField(t *testing.T) {
 	var names []string
 	for f := range reflect.TypeFor[Params]().Fields() {
-		name := f.Tag.Get("json")
-		if names = append(names, name); name == "model" {
-			continue
-		}
-		var p Params
-		switch v := reflect.ValueOf(&p).Elem().FieldByIndex(f.Index); {
-		case v.CanInt():
-			v.SetInt(1)
-		case v.CanFloat():
-			v.SetFloat(1)
-		default:
-			v.SetString("x")
-		}
-		if p.only([]string{name}) != p {
-			t.Errorf("%s is not in the table of fields", name)
+		names = append(names, f.Tag.Get("json"))
+		if row := fields.Parameters[f.Index[0]]; row.Name != f.Tag.Get("json") {
+			t.Errorf("the field %s belongs to the row %s", f.Name, row.Name)
 		}
 	}
 	for _, kind := range Kinds() {

@@ -14,7 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
+	"github.com/sparsesweep/sparsesweep/internal/sysmem"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -71,22 +73,22 @@ func (c *child) load(_ context.Context, hash string) ([]byte, error) {
 	return content, err
 }
 
-func (c *child) run(runner *trial.Runner, job queue.Job, checkpoint []byte) trial.Attempt {
-	options := trial.Options{
+func (c *child) run(runner objective.Runner, job queue.Job, checkpoint []byte) trial.Attempt {
+	options := objective.Options{
 		Checkpoint: checkpoint,
 		Score:      func(step int) bool { return job.Curves || slices.Contains(job.Rungs, step) },
-		Progress:   func(p trial.Point) error { return c.atStep(job, p) },
+		Report:     func(p trial.Step) error { return c.atStep(job, p) },
 	}
 	if job.Save != "" {
 		// If the worker is gone, the next send says so.
 		options.SaveCheckpoint = func(content []byte) { _ = c.pipe.send(toParent{Save: true}, content) }
 	}
-	trial.TuneCollector(job.Trial)
+	sysmem.TuneGC(job.Trial.Plan().Memory)
 	result, err := runner.Run(context.Background(), job.Trial, options)
 	switch {
 	case errors.Is(err, errPruned):
 		return trial.Attempt{Ending: trial.Stopped, Error: errPruned.Error(), Result: result}
-	case errors.Is(err, trial.ErrLoad):
+	case errors.Is(err, objective.ErrLoad):
 		return trial.Attempt{Ending: trial.Returned, Error: err.Error()}
 	case err != nil:
 		return trial.Attempt{Ending: trial.Failed, Error: err.Error(), Result: result}
@@ -95,12 +97,12 @@ func (c *child) run(runner *trial.Runner, job queue.Job, checkpoint []byte) tria
 }
 
 // atStep asks, at a rung, whether to go on.
-func (c *child) atStep(job queue.Job, p trial.Point) error {
-	score := p.Score(job.Metric)
-	if score == nil || !slices.Contains(job.Rungs, p.Step) {
+func (c *child) atStep(job queue.Job, p trial.Step) error {
+	score := p.Metrics.Get(job.Metric)
+	if score == nil || !slices.Contains(job.Rungs, p.Number) {
 		return nil
 	}
-	reply, _, err := c.ask(toParent{Rung: &queue.Rung{Ticket: job.Ticket, Step: p.Step, Metric: job.Metric, Score: *score}})
+	reply, _, err := c.ask(toParent{Rung: &queue.Rung{Ticket: job.Ticket, Step: p.Number, Metric: job.Metric, Score: *score}})
 	if err == nil && reply.Stop {
 		err = errPruned
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 )
 
 // The cache keeps this many bytes, or the data sets of one study if they are more.
@@ -46,7 +46,7 @@ func (c *dataCache) get(ctx context.Context, hash string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if trial.BlobHash(content) != hash {
+	if objective.BlobHash(content) != hash {
 		return nil, fmt.Errorf("data set %s does not match its hash", hash)
 	}
 	c.entries = append(c.entries, cacheEntry{hash, content})

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/build"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
@@ -60,7 +60,7 @@ func (h *heartbeater) run(ctx context.Context) {
 
 func (h *heartbeater) message() queue.Heartbeat {
 	return queue.Heartbeat{
-		Worker: h.name, Slots: h.Slots, Memory: h.Memory, Revision: study.Revision,
+		Worker: h.name, Slots: h.Slots, Memory: h.Memory, Revision: objective.Revision,
 		Kernel: solver.Kernel(), Version: build.Version(), Tickets: h.jobs.renew(),
 	}
 }
@@ -76,13 +76,13 @@ func (h *heartbeater) send(ctx context.Context) queue.HeartbeatReply {
 	}
 	h.largestMemory.Store(reply.Largest)
 	reply.Interval = max(reply.Interval, 10*time.Millisecond)
-	if reply.Revision == study.Revision {
+	if reply.Revision == objective.Revision {
 		h.mismatch = nil
 		return reply
 	}
 	if h.mismatch == nil {
 		h.mismatch = fmt.Errorf("this worker is of revision %d and the coordinator of revision %d; their results would differ, "+
-			"so it takes no trials; run the same version of sparsesweep on both", study.Revision, reply.Revision)
+			"so it takes no trials; run the same version of sparsesweep on both", objective.Revision, reply.Revision)
 		h.Logger.Error(h.mismatch.Error())
 	}
 	reply.Busy = false

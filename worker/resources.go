@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/sysmem"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 func defaultSlots(cores int, memory int64) int { return max(1, min(cores, int(memory/slotMemory))) }
 
 // usableMemory returns most of the machine's memory, or of the control group's if that is less.
-func usableMemory() int64 { return trial.MachineMemory() / 10 * 9 }
+func usableMemory() int64 { return sysmem.Total() / 10 * 9 }
 
 // usableCores counts the cores that the process may use. GOMAXPROCS follows the affinity mask and
 // the control group, but rounds a quota up and never goes below two for it.

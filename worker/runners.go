@@ -3,8 +3,8 @@ package worker
 import (
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 const maxRunners = 8
@@ -12,24 +12,25 @@ const maxRunners = 8
 // runners gives each study its own runner, with what that has cached of the study's data. Studies
 // of equal priority take turns, and with one runner each turn would undo the last one's work.
 type runners struct {
-	loader trial.Loader
+	loader objective.Loader
 	kept   []keptRunner // the most recently used first
 }
 
 type keptRunner struct {
-	*trial.Runner
-	study  int64
-	memory int64 // of its last trial, which is more than it has kept
+	objective.Runner
+	study     int64
+	objective string
+	memory    int64 // of its last trial, which is more than it has kept
 }
 
 // get returns the runner for a job, and drops the others that do not fit in spare bytes.
-func (r *runners) get(job queue.Job, spare int64) *trial.Runner {
-	next := keptRunner{study: job.Study, memory: trial.Memory(job.Trial)}
-	if i := slices.IndexFunc(r.kept, func(k keptRunner) bool { return k.study == job.Study }); i >= 0 {
+func (r *runners) get(job queue.Job, spare int64) objective.Runner {
+	next := keptRunner{study: job.Study, objective: job.Trial.Objective, memory: job.Trial.Plan().Memory}
+	if i := slices.IndexFunc(r.kept, func(k keptRunner) bool { return k.study == job.Study && k.objective == job.Trial.Objective }); i >= 0 {
 		next.Runner = r.kept[i].Runner
 		r.kept = slices.Delete(r.kept, i, i+1)
 	} else {
-		next.Runner = trial.NewRunner(r.loader)
+		next.Runner = objective.Get(job.Trial.Objective).NewRunner(r.loader)
 	}
 	if job.Alone {
 		spare = 0

@@ -56,7 +56,7 @@ func (s *slot) run(ctx context.Context) error {
 
 func (s *slot) runJob(ctx context.Context, job *queue.DeliveredJob) error {
 	// A trial that is too large here is left to a larger worker. Without one, it is tried anyway.
-	if job.Err == nil && s.largestMemory.Load() > s.Memory && trial.Memory(job.Trial) > s.Memory {
+	if job.Err == nil && s.largestMemory.Load() > s.Memory && job.Trial.Plan().Memory > s.Memory {
 		job.Nak(time.Second) // meanwhile the jobs behind it come first
 		return nil
 	}
@@ -81,7 +81,7 @@ func (s *slot) runJob(ctx context.Context, job *queue.DeliveredJob) error {
 	report, err := s.attempt(trialCtx, job)
 	s.freeMemory.Release(need)
 
-	report.Ref, report.Timeout = job.Ref, job.Timeout
+	report.Ref, report.Objective, report.Timeout = job.Ref, job.Trial.Objective, job.Timeout
 	report.Worker, report.Version = s.name, build.Version()
 	report.Started, report.Finished = started, time.Now()
 	s.logReport(report)
@@ -99,7 +99,7 @@ func (s *slot) memoryFor(job *queue.DeliveredJob) int64 {
 	if job.Alone || job.Err != nil {
 		return s.Memory
 	}
-	return min(s.Memory, processMemory+trial.Memory(job.Trial))
+	return min(s.Memory, processMemory+job.Trial.Plan().Memory)
 }
 
 func (s *slot) attempt(ctx context.Context, job *queue.DeliveredJob) (queue.Report, error) {

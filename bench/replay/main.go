@@ -7,11 +7,6 @@
 //
 //	sparsesweep run --slots 1 --dir DIR bench/replay/grid.yaml
 //	go run ./bench/replay -measure DIR > bench/replay/table.json
-//
-// It also compares pruning by the first seed with pruning by the mean, on seeds.csv:
-//
-//	sparsesweep run --dir DIR bench/replay/seeds.yaml
-//	sparsesweep sql --dir DIR --format csv - < bench/replay/seeds.sql > bench/replay/seeds.csv
 package main
 
 import (
@@ -60,11 +55,6 @@ func main() {
 		log.Fatal(err)
 	}
 	g.report(os.Stdout, *first, *seeds)
-	all, err := readSeeded()
-	if err != nil {
-		log.Fatal(err)
-	}
-	reportSeeds(os.Stdout, all, g.costs)
 }
 
 func (g *grid) report(w io.Writer, first, seeds int64) {

@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
@@ -29,8 +32,8 @@ type row struct {
 	Curve     []float64  `json:"curve"`
 }
 
-func weights(c study.Config) [5]float64 {
-	return [5]float64{c.Lambda, c.Mu, c.MuP, c.GammaP, c.LambdaRetain}
+func weights(c param.Config) [5]float64 {
+	return [5]float64{c.Float("lambda"), c.Float("mu"), c.Float("mu_p"), c.Float("gamma_p"), c.Float("lambda_retain")}
 }
 
 // costs are CPU times as multiples of a row's Seconds.
@@ -50,31 +53,31 @@ func measure(ctx context.Context, dir string) (t table, err error) {
 	if err != nil {
 		return t, err
 	}
-	for planned := range search.Trials(s) {
+	for planned := range search.Trials(s, nil) {
 		d, err := db.Trial(ctx, s.Name, planned.ID())
 		if err != nil {
 			return t, err
 		}
-		if d.State != store.Succeeded {
+		if d.State != study.Succeeded {
 			return t, fmt.Errorf("the trial of %s is %s; run the grid to its end", planned.Config, d.State)
 		}
 		r := row{Weights: weights(planned.Config), Objective: *d.Objective, Seconds: math.Round(*d.CPUSeconds*1e3) / 1e3}
 		for _, p := range d.Curve {
-			r.Curve = append(r.Curve, *p.ValidationAccuracy)
+			r.Curve = append(r.Curve, p.Metrics[trial.ValidationAccuracy])
 		}
 		t.Rows = append(t.Rows, r)
 	}
-	t.Costs, err = timeSample(ctx, *s, trial.NewRunner(db.Data))
+	t.Costs, err = timeSample(ctx, *s, sparse.NewTrainer(db.Data))
 	return t, err
 }
 
 // timeSample trains a random sample of the grid in each of the ways that costs lists, side by side.
-func timeSample(ctx context.Context, s study.Study, runner *trial.Runner) (c costs, err error) {
+func timeSample(ctx context.Context, s study.Study, runner *sparse.Trainer) (c costs, err error) {
 	s.Method, s.RunCap, s.EarlyTerminate = study.Random, timed, &earlyTerminate
 	errStop := errors.New("stopped")
-	seconds := func(t study.Trial, score func(int) bool, stopAt int) float64 {
-		result, fault := runner.Run(ctx, t, trial.Options{Score: score, Progress: func(p trial.Point) error {
-			if p.Step == stopAt {
+	seconds := func(t objective.Trial, score func(int) bool, stopAt int) float64 {
+		result, _, fault := runner.Train(ctx, t, objective.Options{Score: score, Report: func(p trial.Step) error {
+			if p.Number == stopAt {
 				return errStop
 			}
 			return nil
@@ -84,11 +87,11 @@ func timeSample(ctx context.Context, s study.Study, runner *trial.Runner) (c cos
 		}
 		return result.CPUSeconds
 	}
-	seconds(s.Trial(s.Parameters.First(), s.Seeds[0]), nil, 1) // fills the caches, as a worker's first trial does
+	seconds(s.Trial(s.Space().First(), s.Seeds[0]), nil, 1) // fills the caches, as a worker's first trial does
 
 	c.Stopped = map[int]float64{}
 	unit := 0.0
-	for t := range search.Trials(&s) {
+	for t := range search.Trials(&s, nil) {
 		rungs := search.Rungs(&s, t.Config, t.Seed)
 		atRungs := func(step int) bool { return slices.Contains(rungs, step) }
 		unit += seconds(t, func(int) bool { return true }, 0)

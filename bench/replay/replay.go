@@ -7,8 +7,10 @@ import (
 	"math"
 	"os"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 )
 
 // tolerance is how near to the grid's best a search has to come: half a point.
@@ -18,7 +20,7 @@ const tolerance = 0.005
 type grid struct {
 	study   study.Study
 	costs   costs
-	rows    map[study.Config]row
+	rows    map[[5]float64]row // by weights
 	best    float64
 	seconds float64 // of all trials, without scoring
 }
@@ -32,21 +34,21 @@ func openGrid(path string) (*grid, error) {
 	if err := json.Unmarshal(content, &t); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	documents, err := study.Parse("grid.yaml", gridFile)
+	documents, err := studyfile.Parse("grid.yaml", gridFile)
 	if err != nil {
 		return nil, err
 	}
-	g := &grid{study: documents[0].Study, costs: t.Costs, rows: map[study.Config]row{}}
-	rows := map[[5]float64]row{}
+	g := &grid{study: documents[0].Study, costs: t.Costs, rows: map[[5]float64]row{}}
 	for _, r := range t.Rows {
-		rows[r.Weights] = r
+		g.rows[r.Weights] = r
 	}
-	for trial := range search.Trials(&g.study) {
-		r, ok := rows[weights(trial.Config)]
-		if !ok || len(r.Curve) != trial.Config.Steps() {
+	for trial := range search.Trials(&g.study, nil) {
+		r, ok := g.rows[weights(trial.Config)]
+		if !ok || len(r.Curve) != trial.Plan().Steps {
 			return nil, fmt.Errorf("%s has no whole curve for %s; compute the table anew", path, trial.Config)
 		}
-		g.rows[trial.Config], g.best, g.seconds = r, max(g.best, r.Objective), g.seconds+r.Seconds*t.Costs.Plain
+		g.best = max(g.best, r.Objective)
+		g.seconds += r.Seconds * t.Costs.Plain
 	}
 	return g, nil
 }
@@ -74,7 +76,8 @@ func (g *grid) replay(s *study.Study, untilGood bool) (o outcome) {
 	for c := range configurations(s, bayes) {
 		seen, seconds := g.train(s, pruner, c)
 		bayes.Observe(seen)
-		if o.share += seconds / g.seconds; seen.Outcome == search.Finished {
+		o.share += seconds / g.seconds
+		if seen.Outcome == search.Finished {
 			o.best = max(o.best, seen.Score)
 		}
 		if untilGood && g.good(o.best) {
@@ -87,8 +90,8 @@ func (g *grid) replay(s *study.Study, untilGood bool) (o outcome) {
 	return o
 }
 
-func configurations(s *study.Study, bayes *search.Bayes) iter.Seq[study.Config] {
-	return func(yield func(study.Config) bool) {
+func configurations(s *study.Study, bayes *search.Bayes) iter.Seq[param.Config] {
+	return func(yield func(param.Config) bool) {
 		if s.Method == study.Bayes {
 			for c, ok := bayes.Propose(); ok && yield(c); c, ok = bayes.Propose() {
 			}
@@ -96,9 +99,9 @@ func configurations(s *study.Study, bayes *search.Bayes) iter.Seq[study.Config] 
 		}
 		planned := *s
 		if s.Method == study.Random { // a sample of the whole space would come in the grid's order
-			planned.RunCap = s.Parameters.Size() - 1
+			planned.RunCap = s.Space().Size() - 1
 		}
-		for t := range search.Trials(&planned) {
+		for t := range search.Trials(&planned, nil) {
 			if !yield(t.Config) {
 				return
 			}
@@ -107,10 +110,10 @@ func configurations(s *study.Study, bayes *search.Bayes) iter.Seq[study.Config] 
 }
 
 // train looks up how a trial ends, and what that costs.
-func (g *grid) train(s *study.Study, pruner *search.Pruner, c study.Config) (search.Observation, float64) {
-	r, cost := g.rows[c], g.costs.Plain
+func (g *grid) train(s *study.Study, pruner *search.Pruner, c param.Config) (search.Observation, float64) {
+	r, cost := g.rows[weights(c)], g.costs.Plain
 	for _, step := range search.Rungs(s, c, s.Seeds[0]) {
-		if score := r.Curve[step-1]; !pruner.Judge(search.NewMark(c, step, score)) {
+		if score := r.Curve[step-1]; !pruner.Report(search.NewRungScore(s, c, step, score)) {
 			return search.Observation{Config: c, Outcome: search.Pruned, Step: step, Score: score}, r.Seconds * g.costs.Stopped[step]
 		}
 		cost = g.costs.Judged

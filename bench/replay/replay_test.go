@@ -26,18 +26,3 @@ func TestReplay(t *testing.T) {
 		}
 	}
 }
-
-func TestTheFirstSeedJudgesNearlyAsWellAsTheMeanForLess(t *testing.T) {
-	g, err := openGrid("table.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	all, err := readSeeded()
-	if err != nil {
-		t.Fatal(err)
-	}
-	scout, mean := replaySeeds(all, g.costs, judging{true, 3}), replaySeeds(all, g.costs, judging{false, 3})
-	if scout.near < 0.95*mean.near || scout.share > 0.7*mean.share || mean.near == 0 {
-		t.Errorf("by the first seed %+v, and by the mean %+v", scout, mean)
-	}
-}

@@ -10,10 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -74,12 +76,12 @@ column for each study. The best is always chosen on the objective, never on test
 
 // question checks the flags, before any study is read.
 func (f compareFlags) question(names []string) (q analysis.Question, err error) {
-	q = analysis.Question{Limit: f.limit, Score: study.Score(f.score)}
+	q = analysis.Question{Limit: f.limit, Score: string(f.score)}
 	if err := checkLimit(f.limit); err != nil {
 		return q, err
 	}
-	if f.score != "" && !slices.Contains(study.Scores, q.Score) {
-		return q, usererr.Errorf("--score: unknown score %q; the scores are %v", f.score, study.Scores)
+	if f.score != "" && !slices.Contains(trial.StandardMetrics[:], q.Score) {
+		return q, usererr.Errorf("--score: unknown score %q; the scores are %v", f.score, trial.StandardMetrics)
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
@@ -104,8 +106,8 @@ func (f compareFlags) question(names []string) (q analysis.Question, err error) 
 }
 
 // findParameter looks a parameter up, and refuses one that the flag has named before.
-func findParameter(flag, name string, before []*study.Parameter) (*study.Parameter, error) {
-	p, err := study.Find(strings.TrimSpace(name))
+func findParameter(flag, name string, before []*param.Parameter) (*param.Parameter, error) {
+	p, err := params.Table.Find(strings.TrimSpace(name))
 	if err != nil {
 		return nil, usererr.Errorf("%s: %w", flag, err)
 	}
@@ -115,8 +117,8 @@ func findParameter(flag, name string, before []*study.Parameter) (*study.Paramet
 	return p, nil
 }
 
-func parseConditions(flag string, texts []string) (conditions []analysis.Condition, _ error) {
-	var named []*study.Parameter
+func parseConditions(flag string, texts []string) (conditions []param.Setting, _ error) {
+	var named []*param.Parameter
 	for _, text := range texts {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok {
@@ -131,7 +133,7 @@ func parseConditions(flag string, texts []string) (conditions []analysis.Conditi
 			return nil, usererr.Errorf("%s %s: %w", flag, p.Name, err)
 		}
 		named = append(named, p)
-		conditions = append(conditions, analysis.Condition{Parameter: p, Value: v})
+		conditions = append(conditions, param.Setting{Parameter: p, Value: v})
 	}
 	return conditions, nil
 }

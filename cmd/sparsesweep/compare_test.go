@@ -9,8 +9,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -18,22 +18,22 @@ import (
 
 // knownScores has scores whose statistics can be checked on paper. The best mu on the objective is
 // the worst on the test set.
-func knownScores(c study.Config, seed int64) trial.Attempt {
-	if c.Mu == 7 && seed > 0 {
+func knownScores(c param.Config, seed int64) trial.Attempt {
+	if c.Float("mu") == 7 && seed > 0 {
 		return trial.Attempt{}
 	}
 	validation, test := []float64{.50, .52, .54}, []float64{.50, .51, .52}
 	switch {
 	case c.Baseline():
-	case c.Mu == 100:
+	case c.Float("mu") == 100:
 		validation, test = []float64{.70, .72, .74}, []float64{.60, .62, .64}
-	case c.Mu == 10:
+	case c.Float("mu") == 10:
 		validation, test = []float64{.72, .70, .71}, []float64{.80, .80, .80}
 	default:
 		validation, test = []float64{.69, .71, .73}, []float64{.70, .73, .73}
 	}
-	scores := trial.Scores{ValidationAccuracy: &validation[seed], TestAccuracy: new(test[seed] + c.LabeledFraction)}
-	return trial.Attempt{Ending: trial.Succeeded, Result: trial.Result{Scores: scores}}
+	scores := trial.Metrics{trial.ValidationAccuracy: validation[seed], trial.TestAccuracy: test[seed] + c.Float("labeled_fraction")}
+	return trial.Attempt{Ending: trial.Succeeded, Result: trial.Result{Metrics: scores}}
 }
 
 const markupName = `[a|b] *c*_ <i>&50% $x^2$ #{~}\`
@@ -209,7 +209,7 @@ The best lies on the edge of the grid, so a wider one may do better: mu=100 (hig
 		}
 	}
 
-	db = newTestDB(t, "sqlite", func(study.Config, int64) trial.Attempt { return trial.Attempt{} }, digitStudy("new", "mu: [1, 2]"))
+	db = newTestDB(t, "sqlite", func(param.Config, int64) trial.Attempt { return trial.Attempt{} }, digitStudy("new", "mu: [1, 2]"))
 	if got := db.output("results", "new"); !strings.Contains(got, "No trial has succeeded yet") {
 		t.Errorf("a study without results prints %q", got)
 	}

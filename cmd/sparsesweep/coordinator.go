@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
-	"github.com/sparsesweep/sparsesweep/internal/credentials"
+	"github.com/sparsesweep/sparsesweep/internal/cli/credentials"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -32,7 +32,7 @@ coordinator on the same database stands by, and takes over when the first one go
 		Args: cobra.NoArgs,
 	}
 	var config coordinator.Config
-	var limits trial.Limits
+	var limits objective.Limits
 	addLimitFlags(cmd, &limits)
 	service := addServiceFlags(cmd, "info")
 	login := addNATSLoginFlags(cmd)
@@ -81,7 +81,7 @@ func addServiceFlags(cmd *cobra.Command, logLevel string) *serviceFlags {
 }
 
 // configure puts the flags and the limits into config, with a logger that writes to log.
-func (f *serviceFlags) configure(config *coordinator.Config, limits trial.Limits, log io.Writer) (err error) {
+func (f *serviceFlags) configure(config *coordinator.Config, limits objective.Limits, log io.Writer) (err error) {
 	config.DB, config.Dir, config.NoWAL = f.database.URL, f.database.Dir, f.database.NoWAL
 	config.MaxDataSize, config.MaxTrialMemory = limits.DataSize, limits.TrialMemory
 	config.Token = f.token

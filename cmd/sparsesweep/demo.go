@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/examples"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -25,7 +25,7 @@ With --print it prints the study file instead, as a start for your own.`,
 			_, err := cmd.OutOrStdout().Write(study)
 			return err
 		}
-		return flags.run(cmd, []trial.File{{Path: "quickstart.yaml", Content: study}})
+		return flags.run(cmd, []studyfile.File{{Path: "quickstart.yaml", Content: study}})
 	}
 	return cmd
 }

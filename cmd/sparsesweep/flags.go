@@ -8,12 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/backend"
-	"github.com/sparsesweep/sparsesweep/internal/credentials"
+	"github.com/sparsesweep/sparsesweep/dataset"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
+	"github.com/sparsesweep/sparsesweep/internal/cli/credentials"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -95,20 +98,20 @@ func addDataDirFlag(cmd *cobra.Command, dir *string) {
 }
 
 func addMaxDataFlag(cmd *cobra.Command, size *int64) {
-	*size = trial.DefaultMaxDataSize
+	*size = dataset.DefaultMaxBytes
 	cmd.Flags().Var((*byteSize)(size), "max-data-size", "refuse a data set that takes more memory than this")
 }
 
-func addLimitFlags(cmd *cobra.Command, limits *trial.Limits) {
+func addLimitFlags(cmd *cobra.Command, limits *objective.Limits) {
 	addMaxDataFlag(cmd, &limits.DataSize)
-	limits.TrialMemory = trial.DefaultMaxTrialMemory
+	limits.TrialMemory = objective.DefaultMaxTrialMemory
 	cmd.Flags().Var((*byteSize)(&limits.TrialMemory), "max-trial-memory", "refuse a trial whose estimated memory is more than this")
 }
 
 // prepareFlags are the flags of a command that reads study files and their data.
 type prepareFlags struct {
 	dataDir string
-	limits  trial.Limits
+	limits  objective.Limits
 }
 
 func addPrepareFlags(cmd *cobra.Command) *prepareFlags {
@@ -118,13 +121,13 @@ func addPrepareFlags(cmd *cobra.Command) *prepareFlags {
 	return f
 }
 
-func (f *prepareFlags) options(cmd *cobra.Command) trial.PrepareOptions {
-	return trial.PrepareOptions{DataDir: f.dataDir, Limits: f.limits, Download: progress.Download(cmd.ErrOrStderr())}
+func (f *prepareFlags) options(cmd *cobra.Command) studyfile.Options {
+	return studyfile.Options{DataDir: f.dataDir, Limits: f.limits, Download: progress.Download(cmd.ErrOrStderr())}
 }
 
 // prepare reads study files and their data, and prints their warnings.
-func (f *prepareFlags) prepare(cmd *cobra.Command, files []trial.File) (*trial.Batch, error) {
-	batch, err := trial.Prepare(cmd.Context(), files, f.options(cmd))
+func (f *prepareFlags) prepare(cmd *cobra.Command, files []studyfile.File) (*study.Batch, error) {
+	batch, err := studyfile.Load(cmd.Context(), files, f.options(cmd))
 	if err != nil {
 		return nil, err
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/backend"
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -33,7 +33,7 @@ against its stored scores.`,
 		if *out == "" {
 			return usererr.Errorf("--out is missing; name the file to write, such as model.npz")
 		}
-		if err := trial.CheckWritable(*out); err != nil {
+		if err := model.CheckWritable(*out); err != nil {
 			return err
 		}
 		ctx := cmd.Context()
@@ -47,7 +47,7 @@ against its stored scores.`,
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "trial %s: %s with seed %d\n", stored.TrialID, t.Config, t.Seed)
-			showStep, done := progress.Steps(cmd.ErrOrStderr(), trial.Steps(t.Config))
+			showStep, done := progress.Steps(cmd.ErrOrStderr(), t.Plan().Steps)
 			model, err := retrain.Model(ctx, r, stored, retrain.Options{CacheDir: retrain.CacheDir(), Progress: showStep})
 			done()
 			if err != nil {
@@ -62,7 +62,7 @@ against its stored scores.`,
 // chooseTrial returns the trial with an ID, or without one the study's best.
 func chooseTrial(ctx context.Context, r backend.Reader, name, id string) (store.Result, error) {
 	if id == "" {
-		return besttrial.Find(ctx, r, name)
+		return analysis.FindBestTrial(ctx, r, name)
 	}
 	detail, err := r.Trial(ctx, name, id)
 	return detail.Result, err

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
 
@@ -66,7 +67,7 @@ func checkAwkwardNames(t *testing.T, backendFlag string) {
 	}
 	var deleted, kept []string
 	for i, name := range awkwardNames {
-		if results := invokeJSON[store.Result](t, "results", "--trials", backendFlag, "--", name); len(results) != 2 || results[0].Study != name || results[0].State != store.Succeeded {
+		if results := invokeJSON[store.Result](t, "results", "--trials", backendFlag, "--", name); len(results) != 2 || results[0].Study != name || results[0].State != study.Succeeded {
 			t.Errorf("the trials of %q are %+v", name, results)
 		}
 		if rankings := invokeJSON[store.Ranking](t, "results", backendFlag, "--", name); len(rankings) != 2 || rankings[0].Study != name {

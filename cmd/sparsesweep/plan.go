@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/localtrial"
+	"github.com/sparsesweep/sparsesweep/internal/cli/localtrial"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 )
 
 func newPlanCommand() *cobra.Command {
@@ -25,7 +26,7 @@ every trial in full: early termination and shared unsupervised phases take less.
 	format := addFormatFlag(cmd)
 	flags := addPrepareFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		batch, err := flags.prepare(cmd, trial.Files(args...))
+		batch, err := flags.prepare(cmd, studyfile.Files(args...))
 		if err != nil {
 			return err
 		}
@@ -33,7 +34,7 @@ every trial in full: early termination and shared unsupervised phases take less.
 		for i, s := range batch.Studies {
 			plans[i] = listing.Plan{Study: s, CoreHours: math.NaN()}
 			if *timed {
-				plans[i].CoreHours, err = localtrial.EstimateCoreHours(cmd.Context(), cmd.ErrOrStderr(), trial.NewRunner(batch.Load), s)
+				plans[i].CoreHours, err = localtrial.EstimateCoreHours(cmd.Context(), cmd.ErrOrStderr(), sparse.NewTrainer(batch.Load), s)
 				if err != nil {
 					return err
 				}

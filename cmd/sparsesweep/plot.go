@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/backend"
-	"github.com/sparsesweep/sparsesweep/internal/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/report/chartfile"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -80,7 +80,7 @@ The last three need the trial's model, which is trained again once and then cach
 // chartModel returns a trial's model for its charts. If it has to be trained, it shows the progress.
 func chartModel(cmd *cobra.Command, source retrain.Source, stored store.Result) chart.Model {
 	trainer := inspect.Trainer{Source: source, CacheDir: retrain.CacheDir()}
-	return trainer.Model(cmd.Context(), stored, func(steps int) (func(trial.Point) error, func()) {
+	return trainer.Model(cmd.Context(), stored, func(steps int) (func(trial.Step) error, func()) {
 		return progress.Steps(cmd.ErrOrStderr(), steps)
 	})
 }

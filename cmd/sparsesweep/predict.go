@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -32,7 +32,7 @@ If DATA has labels, they are printed as true_label, and the accuracy goes to sta
 		if !ok {
 			return usererr.Errorf("--domain is %q; use source or target", *domain)
 		}
-		model, err := trial.OpenModel(modelPath)
+		model, err := model.Open(modelPath)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -163,15 +163,15 @@ func (n *names) addStudyKeys(t *testing.T) {
 }
 
 func (n *names) addParameters() {
-	model, _ := study.Lookup("model")
-	n.add("default model = %s", study.Space{}.First().Model)
-	for _, p := range study.Parameters() {
+	model := params.Table.Selector()
+	n.add("default model = %s", model.Default)
+	for _, p := range params.Table.Parameters {
 		if p.Symbol != "" {
 			n.add("study parameters.%s is also %s", p.Name, p.Symbol)
 		}
 		for _, kind := range model.Choices {
 			if p != model && p.UsedBy(kind) {
-				n.add("default %s of %s = %s", p.Name, kind, p.Default(kind))
+				n.add("default %s of %s = %s", p.Name, kind, p.DefaultFor(kind))
 			}
 		}
 	}

@@ -3,9 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -34,7 +35,7 @@ the baseline. The other formats have the columns of the views leaderboard and re
 			if !*trials && *state == "" {
 				return listing.Leaderboards(ctx, cmd.OutOrStdout(), *format, r, names, *limit)
 			}
-			filter := store.Filter{State: store.State(*state), Page: store.Page{Limit: *limit}}
+			filter := store.Filter{State: study.State(*state), Page: store.Page{Limit: *limit}}
 			return listing.Trials(ctx, cmd.OutOrStdout(), *format, r, names[0], filter)
 		})
 	}

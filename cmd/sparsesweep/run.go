@@ -13,13 +13,14 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/coordinator"
 	"github.com/sparsesweep/sparsesweep/internal/api"
-	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
 	"github.com/sparsesweep/sparsesweep/internal/control"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/worker"
 )
@@ -53,7 +54,7 @@ study file, so it can show what --dir holds.`,
 		if len(args) == 0 && flags.listen == "" {
 			return usererr.Errorf("name a study file, or try one that is built in with sparsesweep demo")
 		}
-		return flags.run(cmd, trial.Files(args...))
+		return flags.run(cmd, studyfile.Files(args...))
 	}
 	return cmd
 }
@@ -67,7 +68,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 }
 
 // run starts a coordinator and trains the studies in the files. With --listen it then keeps serving.
-func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
+func (f *runFlags) run(cmd *cobra.Command, files []studyfile.File) (err error) {
 	display := progress.New(cmd.ErrOrStderr())
 	defer display.Close()
 	config := coordinator.Config{Listen: f.listen}
@@ -78,7 +79,7 @@ func (f *runFlags) run(cmd *cobra.Command, files []trial.File) (err error) {
 	if err := f.worker.Validate(); err != nil {
 		return err
 	}
-	batch := &trial.Batch{}
+	batch := &study.Batch{}
 	if len(files) > 0 {
 		if batch, err = f.prepare(cmd, files); err != nil {
 			return err
@@ -134,7 +135,7 @@ func (f *runFlags) runWorker(ctx context.Context, c *coordinator.Coordinator) (e
 }
 
 // runStudies submits a batch to c, trains it, and prints the leaderboards.
-func (f *runFlags) runStudies(ctx context.Context, cmd *cobra.Command, c *coordinator.Coordinator, batch *trial.Batch, display *progress.Display) error {
+func (f *runFlags) runStudies(ctx context.Context, cmd *cobra.Command, c *coordinator.Coordinator, batch *study.Batch, display *progress.Display) error {
 	client := api.NewHandlerClient(c.Handler())
 	defer client.Close()
 	receipts, err := control.Send(ctx, client, batch, f.submit)

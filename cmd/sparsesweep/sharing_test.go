@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +8,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
@@ -56,30 +57,30 @@ func compareWithAlone(t *testing.T, dir string) (shared, alone float64) {
 		t.Fatal(err)
 	}
 	var results []store.Result
-	err = db.Results(t.Context(), s.Name, store.Filter{State: store.Succeeded}, func(r store.Result) error {
+	err = db.Results(t.Context(), s.Name, store.Filter{State: study.Succeeded}, func(r store.Result) error {
 		results = append(results, r)
 		return nil
 	})
 	if err != nil || len(results) != 6 {
 		t.Fatalf("%d trials succeeded, want 6: %v", len(results), err)
 	}
-	runner := trial.NewRunner(db.Data)
+	runner := sparse.NewTrainer(db.Data)
 	for _, r := range results {
-		var config study.Config
-		if err := json.Unmarshal(r.Params, &config); err != nil {
+		config, err := s.Space().Table.DecodeJSON(r.Params)
+		if err != nil {
 			t.Fatal(err)
 		}
 		got, err := db.Trial(t.Context(), s.Name, r.TrialID)
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, err := runner.Run(t.Context(), s.Trial(config, r.Seed), trial.Options{
-			Score: func(step int) bool { return got.Curve[step-1].LabelFreeScore != nil },
+		want, _, err := runner.Train(t.Context(), s.Trial(config, r.Seed), objective.Options{
+			Score: func(step int) bool { return got.Curve[step-1].Metrics.Get(trial.LabelFreeScore) != nil },
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !reflect.DeepEqual(got.Scores, want.Scores) || !reflect.DeepEqual(got.Curve, want.Curve) || !reflect.DeepEqual(got.Confusion, want.Confusion) {
+		if !reflect.DeepEqual(got.Scores, store.NewScores(want.Metrics)) || !reflect.DeepEqual(got.Curve, want.Curve) || !reflect.DeepEqual(got.Confusion, want.Confusion) {
 			t.Errorf("%s differs from the same trial run alone", config)
 		}
 		shared, alone = shared+*r.CPUSeconds, alone+want.CPUSeconds

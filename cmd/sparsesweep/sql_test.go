@@ -14,8 +14,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -65,8 +65,8 @@ func digitStudy(name string, parameters ...string) string {
 	return "name: " + strconv.Quote(name) + "\nseeds: [0, 1, 2]\n" + fixture.DigitData + "  " + strings.Join(parameters, "\n  ") + "\n"
 }
 
-func someFail(c study.Config, seed int64) trial.Attempt {
-	if c.Mu == 0 && c.Lambda == 0.05 && seed == 1 {
+func someFail(c param.Config, seed int64) trial.Attempt {
+	if c.Float("mu") == 0 && c.Float("lambda") == 0.05 && seed == 1 {
 		return trial.Attempt{Ending: trial.Failed, Error: "it \"diverged\",\nbadly"}
 	}
 	return filled.Plausible(c, seed)

@@ -6,7 +6,8 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/control"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 )
 
 func newSubmitCommand() *cobra.Command {
@@ -30,7 +31,7 @@ lie outside the new space. Trials that any study has finished are not trained ag
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		batch, err := flags.prepare(cmd, trial.Files(args...))
+		batch, err := flags.prepare(cmd, studyfile.Files(args...))
 		if err != nil {
 			return err
 		}
@@ -65,7 +66,7 @@ func addSubmitFlags(cmd *cobra.Command, options *store.SubmitOptions) {
 	cmd.Flags().BoolVar(&options.Upgrade, "upgrade", false, "start a study of the same name afresh if an older revision trained it")
 }
 
-func studyNames(batch *trial.Batch) []string {
+func studyNames(batch *study.Batch) []string {
 	names := make([]string, len(batch.Studies))
 	for i, s := range batch.Studies {
 		names[i] = s.Name

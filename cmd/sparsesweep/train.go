@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/localtrial"
+	"github.com/sparsesweep/sparsesweep/internal/cli/localtrial"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -49,19 +51,19 @@ func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 		return err
 	}
 	if f.save != "" {
-		if err := trial.CheckWritable(f.save); err != nil {
+		if err := model.CheckWritable(f.save); err != nil {
 			return err
 		}
 	}
-	batch, err := trial.PrepareUnranked(cmd.Context(), doc, f.options(cmd))
+	batch, err := studyfile.LoadUnranked(cmd.Context(), doc, f.options(cmd))
 	if err != nil {
 		return err
 	}
 	warn(cmd, batch.Warnings...)
 
 	s := batch.Studies[0]
-	t := s.Trial(s.Parameters.First(), s.Seeds[0])
-	result, model, trainErr := localtrial.Run(cmd.Context(), cmd.ErrOrStderr(), trial.NewRunner(batch.Load), s, t)
+	t := s.Trial(s.Space().First(), s.Seeds[0])
+	result, model, trainErr := localtrial.Run(cmd.Context(), cmd.ErrOrStderr(), sparse.NewTrainer(batch.Load), s, t)
 	if cmd.Context().Err() != nil || usererr.Is(trainErr) {
 		return cmp.Or(trainErr, cmd.Context().Err())
 	}
@@ -73,12 +75,12 @@ func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 }
 
 // readStudy reads the study, and narrows it to the one trial that the flags choose.
-func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*study.Document, error) {
-	docs, err := trial.ReadFiles(trial.Files(path))
+func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*studyfile.Document, error) {
+	docs, err := studyfile.ReadFiles(studyfile.Files(path))
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(docs, func(d *study.Document) bool { return f.study == "" || d.Study.Name == f.study })
+	i := slices.IndexFunc(docs, func(d *studyfile.Document) bool { return f.study == "" || d.Study.Name == f.study })
 	if i < 0 {
 		return nil, usererr.Errorf("%s has no study named %q; sparsesweep plan lists its studies", path, f.study)
 	}
@@ -97,7 +99,7 @@ func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*study.Document
 		return nil, fmt.Errorf("--set %w", err)
 	}
 	for _, name := range ignored {
-		warn(cmd, fmt.Sprintf("--set %s has no effect on model %s; choose another with --set model=…", name, doc.Study.Parameters.First().Model))
+		warn(cmd, fmt.Sprintf("--set %s has no effect on model %s; choose another with --set model=…", name, doc.Study.Space().First().Model()))
 	}
 	return doc, nil
 }

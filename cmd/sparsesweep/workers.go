@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/backend"
+	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )

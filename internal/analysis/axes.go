@@ -3,98 +3,111 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/solver"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 )
 
-// spelling is what the labels say of one parameter.
-type spelling struct {
-	texts []string // each once, after a first "" that stands for the model's default
-	said  []int32  // for each configuration, an index into texts
+// column is one parameter as the stored configurations spell it.
+type column struct {
+	texts  []string // each once, after a first "" that stands for the model's default
+	textOf []int32  // for each configuration, an index into texts
 }
 
-// readLabels returns the spelling of each parameter that a label names, and of the model.
-func (t *Table) readLabels() map[string]*spelling {
-	type meaning struct {
-		word string
-		of   *spelling
-		text int32
+// readColumns returns a column for each parameter that an encoded configuration names. It gives
+// what decoding each configuration would, in a fraction of the time.
+func (t *Table) readColumns() map[string]*column {
+	type cell struct {
+		word   string // name=value
+		column *column
+		text   int32
 	}
-	named, meanings := map[string]*spelling{}, map[string]meaning{}
-	lookUp := func(word string) meaning {
-		m, known := meanings[word]
-		if known {
-			return m
+	columns, cells := map[string]*column{}, map[string]cell{}
+	lookUp := func(word string) cell {
+		if c, known := cells[word]; known {
+			return c
 		}
-		name, text, isSetting := strings.Cut(word, "=")
-		if !isSetting {
-			name, text = "model", word
+		name, text, _ := strings.Cut(word, "=")
+		if columns[name] == nil {
+			columns[name] = &column{[]string{""}, make([]int32, len(t.Configs))}
 		}
-		if named[name] == nil {
-			named[name] = &spelling{[]string{""}, make([]int32, len(t.Configs))}
-		}
-		m = meaning{word, named[name], int32(len(named[name].texts))}
-		meanings[word], m.of.texts = m, append(m.of.texts, text)
-		return m
+		col := columns[name]
+		cells[word] = cell{word, col, int32(len(col.texts))}
+		col.texts = append(col.texts, text)
+		return cells[word]
 	}
-	var last []meaning // a label in a grid has most words of the one before
+	var last []cell // in a grid, a configuration has most words of the one before
 	for _, c := range t.Configs {
+		_, settings := t.Parameters.SplitModel(c.Label)
+		if settings == "" {
+			continue
+		}
 		i := 0
-		for word := range strings.SplitSeq(c.Label, " ") {
+		for word := range strings.SplitSeq(settings, " ") {
 			if i == len(last) {
 				last = append(last, lookUp(word))
 			} else if last[i].word != word {
 				last[i] = lookUp(word)
 			}
-			last[i].of.said[c.Index] = last[i].text
+			last[i].column.textOf[c.Index] = last[i].text
 			i++
 		}
 	}
-	return named
+	return columns
 }
 
-// findAxes reads the labels of the configurations into Axes and fixed. A parameter that no label
-// names has its default everywhere, and so does not vary.
-func (t *Table) findAxes() error {
-	t.fixed = map[string]study.Config{}
-	named := t.readLabels()
-	models := cmp.Or(named["model"], &spelling{texts: []string{""}})
-	if slices.Contains(models.said, 0) {
-		return unknown("model", t.Configs[slices.Index(models.said, 0)].Model)
-	}
-	for _, model := range models.texts[1:] {
-		if !slices.Contains(solver.Kinds(), solver.Kind(model)) {
-			return unknown("model", model)
-		}
-		t.fixed[model] = study.DefaultConfig(model)
-	}
-	for _, p := range study.Parameters() {
-		spelt, ok := named[p.Name]
-		if !ok {
-			continue
-		}
-		delete(named, p.Name)
-		a, err := readAxis(p, spelt, models)
-		if err != nil {
-			return fmt.Errorf("the parameter %s: %w", p.Name, err)
-		}
-		if len(a.Values) > 1 {
-			t.Axes = append(t.Axes, a)
-			continue
-		}
-		for model, params := range t.fixed {
-			if len(a.Values) == 1 && p.UsedBy(model) {
-				p.Set(&params, a.Values[0])
-				t.fixed[model] = params
+// readModels returns the models as a column, whose first text no configuration has.
+func (t *Table) readModels() *column {
+	models := &column{[]string{""}, make([]int32, len(t.Configs))}
+	at := 0
+	for i, c := range t.Configs {
+		if i == 0 || c.Model != t.Configs[i-1].Model {
+			if at = 1 + slices.Index(models.texts[1:], c.Model); at == 0 {
+				at = len(models.texts)
+				models.texts = append(models.texts, c.Model)
 			}
 		}
+		models.textOf[i] = int32(at)
 	}
-	for name := range named {
-		return unknown("parameter", name)
+	return models
+}
+
+// findAxes fills in Axes and fixed. A parameter that no configuration names has its default
+// everywhere, and so does not vary.
+func (t *Table) findAxes() error {
+	t.fixed = map[string]param.Config{}
+	columns, models := t.readColumns(), t.readModels()
+	selector := t.Parameters.Selector()
+	if selector != nil {
+		columns[selector.Name] = models
+	}
+	for _, model := range models.texts[1:] {
+		if selector != nil && !slices.Contains(selector.Choices, model) {
+			return unknown("model", model)
+		}
+		t.fixed[model] = t.Parameters.Defaults(model)
+	}
+	for name := range columns {
+		if t.Parameters.Lookup(name) == nil {
+			return unknown("parameter", name)
+		}
+	}
+	for _, p := range t.Parameters.Parameters {
+		if columns[p.Name] == nil {
+			continue
+		}
+		a, err := readAxis(p, columns[p.Name], models)
+		switch {
+		case err != nil:
+			return fmt.Errorf("the parameter %s: %w", p.Name, err)
+		case len(a.Values) > 1:
+			t.Axes = append(t.Axes, a)
+		case len(a.Values) == 1:
+			for model, config := range t.fixed {
+				t.fixed[model] = config.With(p, a.Values[0])
+			}
+		}
 	}
 	return nil
 }
@@ -103,58 +116,58 @@ func unknown(what, name string) error {
 	return fmt.Errorf("this version of sparsesweep has no %s %.60q; use the one that ran the study", what, name)
 }
 
-// readAxis makes an axis of what the labels say of a parameter.
-func readAxis(p *study.Parameter, spelt, models *spelling) (*Axis, error) {
-	// The defaults join the texts. A model that does not use the parameter has none.
+// readAxis makes an axis of a parameter's column.
+func readAxis(p *param.Parameter, col, models *column) (*Axis, error) {
+	// Each model's default joins the texts. A model that does not use the parameter keeps index 0.
 	defaults := make([]int32, len(models.texts))
 	for i, model := range models.texts {
 		if i == 0 || !p.UsedBy(model) {
 			continue
 		}
-		text := p.Default(model).String()
-		if !slices.Contains(spelt.texts, text) {
-			spelt.texts = append(spelt.texts, text)
+		text := p.DefaultFor(model).Encode()
+		if !slices.Contains(col.texts[1:], text) {
+			col.texts = append(col.texts, text)
 		}
-		defaults[i] = int32(slices.Index(spelt.texts, text))
+		defaults[i] = int32(1 + slices.Index(col.texts[1:], text))
 	}
-	a := &Axis{Parameter: p, levels: make([]int32, len(spelt.said))}
-	var values []study.Value // as first met
-	met := slices.Repeat([]int32{-1}, len(spelt.texts))
-	for i, said := range spelt.said {
-		standard := defaults[models.said[i]]
-		if a.levels[i] = -1; standard == 0 {
+	a := &Axis{Parameter: p, levels: slices.Repeat([]int32{-1}, len(col.textOf))}
+	var values []param.Value // in the order in which they are met
+	valueOf := slices.Repeat([]int32{-1}, len(col.texts))
+	for i, text := range col.textOf {
+		standard := defaults[models.textOf[i]]
+		if standard == 0 {
 			continue
 		}
-		text := cmp.Or(said, standard)
-		if met[text] < 0 {
-			v, err := p.Parse(spelt.texts[text])
+		text = cmp.Or(text, standard)
+		if valueOf[text] < 0 {
+			v, err := p.Decode(col.texts[text])
 			if err != nil {
 				return nil, err
 			}
-			met[text], values = int32(len(values)), append(values, v)
+			valueOf[text] = int32(len(values))
+			values = append(values, v)
 		}
-		a.levels[i] = met[text]
+		a.levels[i] = valueOf[text]
 	}
-
-	moved := make([]int32, len(values))
-	a.Values = make([]study.Value, len(values))
-	for level, at := range sortedBy(values, func(v *study.Value) int64 { return orderOf(p, *v) }) {
-		moved[at.index], a.Values[level] = int32(level), values[at.index]
-	}
-	for i, level := range a.levels {
-		if level >= 0 {
-			a.levels[i] = moved[level]
-		}
-	}
+	a.sortValues(values)
 	return a, nil
 }
 
-// orderOf returns a key that sorts the values of a parameter. No parameter is negative, and the
-// bits of other floats sort as the floats do.
-func orderOf(p *study.Parameter, v study.Value) int64 {
-	if v.Kind() == study.KindText {
-		return int64(slices.Index(p.Choices, v.String()))
+// sortValues sets Values to the values that the levels index, in order, and renumbers the levels.
+func (a *Axis) sortValues(values []param.Value) {
+	order := make([]keyed, len(values))
+	for i, v := range values {
+		order[i] = keyed{floatKey(a.SortKey(v)), i}
 	}
-	x, _ := v.Float() // 0 or 1 for a truth value
-	return int64(math.Float64bits(x))
+	sortKeyed(order)
+	levelOf := make([]int32, len(values))
+	for level, at := range order {
+		levelOf[at.index] = int32(level)
+		a.Values = append(a.Values, values[at.index])
+	}
+	for i, old := range a.levels {
+		if old >= 0 {
+			a.levels[i] = levelOf[old]
+		}
+	}
 }

@@ -6,30 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
-
-// Condition is a parameter with a value.
-type Condition struct {
-	*study.Parameter
-	Value study.Value
-}
 
 // Question says what to compare. Whatever it asks, configurations are chosen by their rank, that
 // is on the objective, and Score is only reported.
 type Question struct {
 	// By gives a row to the best of each combination of these parameters, in each study. Without
 	// it, one study gives its first configurations and its baseline, and several give their best.
-	By    []*study.Parameter
-	Limit int         // how many are the first configurations; 0 for all
-	Where []Condition // leaves out the configurations that have another value
-	Score study.Score
+	By    []*param.Parameter
+	Limit int             // how many are the first configurations; 0 for all
+	Where []param.Setting // leaves out the configurations that have another value
+	Score string
 
 	// Against and AgainstStudy choose the reference of each row: the best configuration with these
 	// values, and otherwise with the row's values of By. With neither, it is the best of the row's
 	// study, or where the rows are studies, of the first.
-	Against      []Condition
+	Against      []param.Setting
 	AgainstStudy *Table
 }
 
@@ -42,7 +36,7 @@ type Choice struct {
 // Row is a row of a comparison.
 type Row struct {
 	Choice
-	Group      []study.Value // of Question.By; the zero Value where the model does not use one
+	Group      []param.Value // of Question.By; the zero Value where the model does not use one
 	Score      Summary
 	Reference  Choice     // its Config is nil if there is none
 	Difference Difference // of the score, less the reference's; empty if they are one, or have other draws
@@ -54,7 +48,7 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 		if !slices.ContainsFunc(tables, func(t *Table) bool {
 			return slices.ContainsFunc(t.Ranked, func(c *Config) bool { return t.value(c, want.Parameter) == want.Value })
 		}) {
-			return nil, usererr.Errorf("no finished configuration has %s; the results command lists them", spell([]Condition{want}))
+			return nil, usererr.Errorf("no finished configuration has %s; the results command lists them", spell([]param.Setting{want}))
 		}
 	}
 	var rows []Row
@@ -101,7 +95,7 @@ type referenceKey struct {
 	shared string
 }
 
-func spell(conditions []Condition) string {
+func spell(conditions []param.Setting) string {
 	texts := make([]string, len(conditions))
 	for i, c := range conditions {
 		texts[i] = fmt.Sprintf("%s=%s", c.Name, c.Value)
@@ -110,33 +104,33 @@ func spell(conditions []Condition) string {
 }
 
 // value returns the zero Value if the model does not use the parameter.
-func (t *Table) value(c *Config, p *study.Parameter) study.Value {
+func (t *Table) value(c *Config, p *param.Parameter) param.Value {
 	if a := t.Axis(p.Name); a != nil {
 		v, _ := a.Value(c)
 		return v
 	}
-	v, _ := t.fixed[c.Model].Value(p.Name)
+	v, _ := t.fixed[c.Model].Get(p.Name)
 	return v
 }
 
 // allows reports whether a configuration contradicts no condition. One whose model does not use
 // a parameter does not, so that a baseline stays beside the models that are narrowed down.
-func (t *Table) allows(c *Config, conditions []Condition) bool {
-	return !slices.ContainsFunc(conditions, func(want Condition) bool {
+func (t *Table) allows(c *Config, conditions []param.Setting) bool {
+	return !slices.ContainsFunc(conditions, func(want param.Setting) bool {
 		v := t.value(c, want.Parameter)
-		return v != want.Value && v != study.Value{}
+		return v != want.Value && v != param.Value{}
 	})
 }
 
 // has reports whether a configuration meets every condition.
-func (t *Table) has(c *Config, conditions []Condition) bool {
-	return !slices.ContainsFunc(conditions, func(want Condition) bool { return t.value(c, want.Parameter) != want.Value })
+func (t *Table) has(c *Config, conditions []param.Setting) bool {
+	return !slices.ContainsFunc(conditions, func(want param.Setting) bool { return t.value(c, want.Parameter) != want.Value })
 }
 
 func (q Question) choose(t *Table, studies int) []Row {
 	var rows []Row
 	seen, baseline := map[string]bool{}, t.Baseline()
-	group, key := make([]study.Value, len(q.By)), []byte{}
+	group, key := make([]param.Value, len(q.By)), []byte{}
 	for _, c := range t.Ranked {
 		if !t.allows(c, q.Where) {
 			continue
@@ -150,7 +144,8 @@ func (q Question) choose(t *Table, studies int) []Row {
 		key = key[:0]
 		for i, p := range q.By {
 			group[i] = t.value(c, p)
-			key = append(append(append(key, byte(group[i].Kind())), group[i].String()...), ' ')
+			key = append(key, byte(group[i].Kind()))
+			key = append(key, group[i].Encode()+" "...)
 		}
 		if !seen[string(key)] {
 			seen[string(key)] = true
@@ -166,7 +161,7 @@ func (q Question) choose(t *Table, studies int) []Row {
 func (q Question) CompareGroups(a, b Row) int {
 	for i, p := range q.By {
 		x, y := a.Group[i], b.Group[i]
-		if order := cmp.Or(cmp.Compare(x.Kind(), y.Kind()), cmp.Compare(orderOf(p, x), orderOf(p, y))); order != 0 {
+		if order := cmp.Or(cmp.Compare(x.Kind(), y.Kind()), cmp.Compare(p.SortKey(x), p.SortKey(y))); order != 0 {
 			return order
 		}
 	}
@@ -174,23 +169,23 @@ func (q Question) CompareGroups(a, b Row) int {
 }
 
 // shared returns the values of its group that a row has in common with its reference.
-func (q Question) shared(group []study.Value) []Condition {
+func (q Question) shared(group []param.Value) []param.Setting {
 	if len(q.Against) == 0 && q.AgainstStudy == nil {
 		return nil
 	}
-	var shared []Condition
+	var shared []param.Setting
 	for i, p := range q.By {
-		replaced := slices.ContainsFunc(q.Against, func(c Condition) bool { return c.Parameter == p })
-		if !replaced && group[i] != (study.Value{}) {
-			shared = append(shared, Condition{p, group[i]})
+		replaced := slices.ContainsFunc(q.Against, func(c param.Setting) bool { return c.Parameter == p })
+		if !replaced && group[i] != (param.Value{}) {
+			shared = append(shared, param.Setting{Parameter: p, Value: group[i]})
 		}
 	}
 	return shared
 }
 
-func (q Question) reference(t *Table, shared []Condition) *Config {
-	where := slices.DeleteFunc(slices.Clone(q.Where), func(w Condition) bool {
-		return slices.ContainsFunc(q.Against, func(c Condition) bool { return c.Parameter == w.Parameter })
+func (q Question) reference(t *Table, shared []param.Setting) *Config {
+	where := slices.DeleteFunc(slices.Clone(q.Where), func(w param.Setting) bool {
+		return slices.ContainsFunc(q.Against, func(c param.Setting) bool { return c.Parameter == w.Parameter })
 	})
 	for _, c := range t.Ranked {
 		if t.has(c, q.Against) && t.allows(c, shared) && t.allows(c, where) {

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -25,10 +28,10 @@ func TestCompare(t *testing.T) {
 	a, b, otherData, otherRevision := named("a", 0), named("b", 0.05), named("c", 0), named("d", 0)
 	otherData.Study.Data.Target.Train++
 	otherRevision.Revision++
-	model, _ := study.Lookup("model")
-	labelled, _ := study.Lookup("labeled_fraction")
-	mu, _ := study.Lookup("mu")
-	both, logistic := []*study.Parameter{model, labelled}, []Condition{{model, study.Text("logistic")}}
+	model := params.Table.Lookup("model")
+	labelled := params.Table.Lookup("labeled_fraction")
+	mu := params.Table.Lookup("mu")
+	both, logistic := []*param.Parameter{model, labelled}, []param.Setting{{Parameter: model, Value: param.Text("logistic")}}
 
 	for name, c := range map[string]struct {
 		tables []*Table
@@ -44,10 +47,10 @@ func TestCompare(t *testing.T) {
 		"each group against another study": {[]*Table{b, a}, Question{By: both[1:], AgainstStudy: a},
 			[]string{"b 2 0.66 0.05", "b 1 0.71 0.00", "a 2 0.61 NaN", "a 1 0.71 NaN"}},
 		"narrowed, with the baseline kept": {[]*Table{a},
-			Question{By: both[:1], Where: []Condition{{mu, study.Number(2)}, {labelled, study.Number(0)}}},
+			Question{By: both[:1], Where: []param.Setting{{Parameter: mu, Value: param.Number(2)}, {Parameter: labelled, Value: param.Number(0)}}},
 			[]string{"a 5 0.40 -0.50", "a 3 0.90 NaN"}},
 	} {
-		c.Score = study.TestAccuracy
+		c.Score = trial.TestAccuracy
 		rows, err := Compare(c.tables, c.Question)
 		var got []string
 		for _, r := range rows {
@@ -58,7 +61,7 @@ func TestCompare(t *testing.T) {
 		}
 	}
 
-	svm := []Condition{{model, study.Text("svm")}}
+	svm := []param.Setting{{Parameter: model, Value: param.Text("svm")}}
 	for _, q := range []Question{{Where: svm}, {Against: svm}} {
 		if _, err := Compare([]*Table{a}, q); !usererr.Is(err) {
 			t.Errorf("a model that the study lacks gives %v", err)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 )
 
 // Edge is a parameter whose best value lies at an end of what was searched, so that a better one
@@ -22,16 +22,16 @@ func (e Edge) String() string {
 		end = "highest"
 	}
 	if e.Value != e.Limit {
-		end = "near the " + end + ", " + Short(study.Number(e.Limit))
+		end = "near the " + end + ", " + Short(param.Number(e.Limit))
 	}
-	return fmt.Sprintf("%s=%s (%s)", e.Parameter, Short(study.Number(e.Value)), end)
+	return fmt.Sprintf("%s=%s (%s)", e.Parameter, Short(param.Number(e.Value)), end)
 }
 
 // rangeMargin is the share of a range's distribution, at each end, that counts as its edge.
 const rangeMargin = 0.05
 
 // Edges returns the edges on which the best configuration lies. An end with no valid value beyond
-// it, such as a weight of 0, is no edge. Nor is labeled_fraction, which sets the task and is not tuned.
+// it, such as a weight of 0, is no edge. Nor is a parameter that sets the task, since it is not tuned.
 func (t *Table) Edges() []Edge {
 	best := t.Best()
 	if best == nil {
@@ -41,7 +41,7 @@ func (t *Table) Edges() []Edge {
 	for _, a := range t.Axes {
 		v, _ := a.Value(best)
 		x, numeric := v.Float()
-		if !numeric || a.Name == "labeled_fraction" {
+		if !numeric || a.SetsTask {
 			continue
 		}
 		low, high := t.searched(a, best.Model)
@@ -69,8 +69,8 @@ func (t *Table) Edges() []Edge {
 func (t *Table) searched(a *Axis, model string) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	if d, ok := t.Study.Parameters[a.Name]; ok {
-		for _, b := range t.Study.Parameters.Branches() {
-			if string(b.Base.Model) == model {
+		for _, b := range t.Study.Space().Branches() {
+			if b.Base.Model() == model {
 				low, high = ends(d)
 			}
 		}
@@ -85,13 +85,13 @@ func (t *Table) searched(a *Axis, model string) (low, high float64) {
 }
 
 // ends returns the least and the greatest number of a dimension.
-func ends(d study.Dimension) (low, high float64) {
+func ends(d param.Dimension) (low, high float64) {
 	values := d.Values
 	switch {
 	case d.Continuous():
 		return d.Min, d.Max
 	case len(values) == 0:
-		values = []study.Value{d.At(0), d.At(d.Len() - 1)}
+		values = []param.Value{d.At(0), d.At(d.Len() - 1)}
 	}
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, v := range values {
@@ -102,10 +102,7 @@ func ends(d study.Dimension) (low, high float64) {
 }
 
 // validBeyond reports whether the parameter accepts the next number, or the next whole one, in a direction.
-func validBeyond(p *study.Parameter, x, direction float64) bool {
-	accepts := func(x float64) bool {
-		_, err := p.Parse(study.Number(x).String())
-		return err == nil
-	}
+func validBeyond(p *param.Parameter, x, direction float64) bool {
+	accepts := func(x float64) bool { return p.Check(param.Number(x)) == nil }
 	return accepts(math.Nextafter(x, direction*math.Inf(1))) || accepts(x+direction)
 }

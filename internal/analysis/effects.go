@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 )
 
 // Effect is the main effect of a parameter on the objective.
@@ -22,7 +22,7 @@ type Effect struct {
 // Group is the configurations with one value of a parameter, or, where it has many, with one of
 // several neighbouring values.
 type Group struct {
-	Low, High  study.Value // equal for one value
+	Low, High  param.Value // equal for one value
 	Configs    int
 	Mean, Best float64 // of their objectives
 	// Shift is how much these values add to the objective, with the other parameters held fixed.
@@ -56,11 +56,13 @@ func (t *Table) fitEffects() []Effect {
 	}
 	residuals, indices := make([]float64, len(configs)), make([]int, len(configs))
 	var overall moments
+	size := 0.0 // of the largest objective, to which tolerances are relative
 	for i, c := range configs {
 		residuals[i], indices[i] = c.Objective.Mean, c.Index
 		overall.add(c.Objective.Mean)
+		size = max(size, math.Abs(c.Objective.Mean))
 	}
-	sampled := len(configs) < len(t.Configs) || len(configs) != t.Study.Parameters.Size()
+	sampled := len(configs) < len(t.Configs) || len(configs) != t.Study.Space().Size()
 	var factors []factor
 	for _, a := range t.Axes {
 		if f := newFactor(a, indices, residuals); len(f.Groups) > 1 {
@@ -75,7 +77,7 @@ func (t *Table) fitEffects() []Effect {
 		for _, f := range factors {
 			moved = max(moved, f.refit(residuals))
 		}
-		if moved < 1e-7 {
+		if moved <= 1e-7*size {
 			break
 		}
 	}
@@ -93,7 +95,7 @@ func (t *Table) fitEffects() []Effect {
 	// Terms that go together can cancel, so that their squares add up to more than they explain.
 	fitted := max(0, overall.squares-max(sumOfSquares(residuals), noise*float64(len(residuals)-1)))
 	for i := range effects {
-		if overall.squares < 1e-20 || explained == 0 { // the objective does not vary, or only by chance
+		if overall.squares <= 1e-20*size*size || explained == 0 { // the objective does not vary, or only by chance
 			effects[i].Importance = 0
 		} else {
 			effects[i].Importance *= min(1, fitted/explained) / overall.squares
@@ -106,7 +108,7 @@ func (t *Table) fitEffects() []Effect {
 // factor is an effect being fitted.
 type factor struct {
 	Effect
-	group []int8 // of each configuration, or -1 if its model does not use the parameter
+	group []int32 // of each configuration, or -1 if its model does not use the parameter
 }
 
 // newFactor groups the configurations with these indices and objectives, which come best first.
@@ -114,7 +116,8 @@ func newFactor(a *Axis, indices []int, objectives []float64) factor {
 	counts, users, distinct := make([]int, len(a.Values)), 0, 0
 	for _, index := range indices {
 		if level := a.levels[index]; level >= 0 {
-			if users++; counts[level] == 0 {
+			users++
+			if counts[level] == 0 {
 				distinct++
 			}
 			counts[level]++
@@ -122,12 +125,12 @@ func newFactor(a *Axis, indices []int, objectives []float64) factor {
 	}
 	// Values that hardly repeat, as those drawn from a range, are binned however few they are.
 	bins := 0
-	if a.Kind == study.KindNumber && (distinct > maxGroups || distinct > 4 && 2*distinct > users) {
+	if a.Kind == param.KindNumber && (distinct > maxGroups || distinct > 4 && 2*distinct > users) {
 		bins = max(2, min(maxBins, int(math.Sqrt(float64(users))/1.5)))
 	}
 
-	f := factor{Effect{Axis: a}, make([]int8, len(indices))}
-	groupOf, seen, lastBin := make([]int8, len(a.Values)), 0, -1
+	f := factor{Effect{Axis: a}, make([]int32, len(indices))}
+	groupOf, seen, lastBin := make([]int32, len(a.Values)), 0, -1
 	for level, n := range counts {
 		if n == 0 {
 			continue
@@ -136,16 +139,18 @@ func newFactor(a *Axis, indices []int, objectives []float64) factor {
 			f.Groups, lastBin = append(f.Groups, Group{Low: a.Values[level]}), bin
 		}
 		last := len(f.Groups) - 1
-		f.Groups[last].High, groupOf[level] = a.Values[level], int8(last)
+		f.Groups[last].High, groupOf[level] = a.Values[level], int32(last)
 		seen += n
 	}
 	for i, index := range indices {
-		if f.group[i] = -1; a.levels[index] < 0 {
+		if a.levels[index] < 0 {
+			f.group[i] = -1
 			continue
 		}
 		f.group[i] = groupOf[a.levels[index]]
 		g := &f.Groups[f.group[i]]
-		if g.Configs++; g.Configs == 1 {
+		g.Configs++
+		if g.Configs == 1 {
 			g.Best = objectives[i]
 		}
 		g.Mean += (objectives[i] - g.Mean) / float64(g.Configs)

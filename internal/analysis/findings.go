@@ -6,36 +6,32 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// Baseline returns the best plain logistic, or without one the best other plain classifier. It is
-// nil if none has finished.
-func (t *Table) Baseline() (baseline *Config) {
-	plain := map[string]bool{}
-	for model := range t.fixed {
-		if study.DefaultConfig(model).Baseline() {
-			plain[model] = true
+// Baseline returns the best baseline of the first model that has one, in the order of the
+// objective's models. It is nil if none has finished.
+func (t *Table) Baseline() *Config {
+	for _, model := range t.Parameters.Models {
+		if _, inStudy := t.fixed[model.Name]; !inStudy || model.IsBaseline == nil {
+			continue
 		}
-	}
-	if len(plain) == 0 {
-		return nil
-	}
-	for _, c := range t.Ranked {
-		if plain[c.Model] && t.Params(c).Baseline() {
-			if c.Model == "logistic" {
+		for _, c := range t.Ranked {
+			if c.Model == model.Name && t.Params(c).Baseline() {
 				return c
 			}
-			baseline, plain[c.Model] = c, false
 		}
 	}
-	return baseline
+	return nil
 }
 
 var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
 // Short spells a value for a reader: a fraction gets four digits, and many zeros an exponent.
-func Short(v study.Value) string {
+func Short(v param.Value) string {
 	x, numeric := v.Float()
 	if !numeric {
 		return v.String()
@@ -57,11 +53,11 @@ func Short(v study.Value) string {
 func (t *Table) Describe(c *Config) string {
 	text := c.Model
 	for _, a := range t.Axes {
-		if v, used := a.Value(c); used && a.Name != "model" {
+		if v, used := a.Value(c); used && a.Parameter != t.Parameters.Selector() {
 			text += " " + a.Name + "=" + Short(v)
 		}
 	}
-	return text
+	return strings.TrimPrefix(text, " ")
 }
 
 // Findings returns, as plain sentences, what a reader of the leaderboard should know: how sure
@@ -81,7 +77,7 @@ func (t *Table) Findings() []string {
 
 func (t *Table) tieFinding() string {
 	tested, tied := 0, 0
-	for _, c := range t.Configs { // in the order of their memory
+	for _, c := range t.Configs { // which lie in memory in this order, unlike Ranked
 		standing := t.Standing(c)
 		if standing == Tied || standing == Worse {
 			tested++
@@ -119,7 +115,7 @@ func (t *Table) baselineFinding() string {
 	}
 	text := fmt.Sprintf("The baseline, plain %s, has rank %d.", baseline.Model, baseline.Rank)
 	// The best was chosen for its objective, which flatters it there.
-	score := study.TestAccuracy
+	score := trial.TestAccuracy
 	if best.Test.N == 0 {
 		score = t.Study.Metric.Name
 	}
@@ -135,7 +131,7 @@ func (t *Table) baselineFinding() string {
 // drawFinding warns of seeds that draw nothing. They vary at most a model's start, so a
 // difference can be the same for all of them, with an interval of no width.
 func (t *Table) drawFinding() string {
-	whole := func(d study.Domain) bool { return d.Size.Train > 0 && d.Size.Train == d.Size.Samples }
+	whole := func(d objective.Domain) bool { return d.Size.Train > 0 && d.Size.Train == d.Size.Samples }
 	if len(t.Ranked) < 2 || t.Best().Objective.N < 2 || !whole(t.Study.Data.Source) || !whole(t.Study.Data.Target) {
 		return ""
 	}

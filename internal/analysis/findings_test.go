@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 func TestBaselineIsPlain(t *testing.T) {
@@ -33,8 +36,8 @@ func TestSeedsThatDrawNothingAreNoted(t *testing.T) {
 		want           bool
 	}{{50, 50, true}, {50, 40, false}, {40, 50, false}} {
 		table := tableOf(t, study.Maximize, madeUp{"svm", scores(.6, .6), nil}, madeUp{"logistic", scores(.5, .5), nil})
-		table.Study.Data.Source.Size = study.Size{Samples: 50, Train: c.source}
-		table.Study.Data.Target.Size = study.Size{Samples: 50, Train: c.target}
+		table.Study.Data.Source.Size = objective.Size{Samples: 50, Train: c.source}
+		table.Study.Data.Target.Size = objective.Size{Samples: 50, Train: c.target}
 		if findings := strings.Join(table.Findings(), " "); strings.Contains(findings, "the same samples") != c.want {
 			t.Errorf("%+v: %s", c, findings)
 		}
@@ -53,9 +56,9 @@ func TestNothingFinished(t *testing.T) {
 }
 
 func TestEdges(t *testing.T) {
-	peak := func(name string, at float64) func(study.Config) float64 {
-		return func(c study.Config) float64 {
-			v, used := c.Value(name)
+	peak := func(name string, at float64) func(param.Config) float64 {
+		return func(c param.Config) float64 {
+			v, used := c.Get(name)
 			if x, _ := v.Float(); used {
 				return 1 / (1 + math.Abs(x-at))
 			}
@@ -91,7 +94,7 @@ func TestEdges(t *testing.T) {
 }
 
 func TestDefaultsOfModelsAreNoAxis(t *testing.T) {
-	table := searched(t, "", "model: [sc, ptdsc, logistic], iterations: 3", func(study.Config) float64 { return 0.5 })
+	table := searched(t, "", "model: [sc, ptdsc, logistic], iterations: 3", func(param.Config) float64 { return 0.5 })
 	if len(table.Axes) != 1 || table.Axes[0].Name != "model" {
 		t.Errorf("there are %d axes, want the model alone", len(table.Axes))
 	}
@@ -104,8 +107,8 @@ func TestDefaultsOfModelsAreNoAxis(t *testing.T) {
 
 func TestLabelsOfAnotherVersionAreAnError(t *testing.T) {
 	for _, label := range []string{"ptdsc novelty=1", "novelty", "ptdsc mu=-1", ""} {
-		s := &study.Study{Metric: study.Metric{Name: study.ValidationAccuracy}}
-		if _, err := New(s, []store.Brief{brief(0, label, 0, 0.5, 0.5)}); err == nil {
+		s := &study.Study{Metric: study.Metric{Name: trial.ValidationAccuracy}}
+		if _, err := New(s, []store.ScoreRow{scoreRow(0, label, 0, 0.5, 0.5)}); err == nil {
 			t.Errorf("%q is accepted", label)
 		}
 	}
@@ -116,7 +119,7 @@ func TestShort(t *testing.T) {
 		0: "0", 0.05: "0.05", 100000: "100000", 1e6: "1e6", 1234567: "1234567", 1e-7: "1e-7", 1e-5: "1e-5",
 		0.123456789: "0.1235", 12345.678: "12350", 0.000123456: "1.235e-4",
 	} {
-		if got := Short(study.Number(x)); got != want {
+		if got := Short(param.Number(x)); got != want {
 			t.Errorf("%v is spelt %s, want %s", x, got, want)
 		}
 	}

@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Source is a store, or a client of a coordinator.
 type Source interface {
 	Status(ctx context.Context, name string) (store.Status, error)
 	Definition(ctx context.Context, name string) (*study.Study, error)
-	Briefs(ctx context.Context, name string, yield func(store.Brief) error) error
+	ScoreRows(ctx context.Context, name string, metrics []string, yield func(store.ScoreRow) error) error
 }
 
 // Load reads a study.
@@ -31,8 +32,8 @@ func Load(ctx context.Context, source Source, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := newGatherer(definition, max(0, min(status.Trials, study.MaxTrials)))
-	err = source.Briefs(ctx, name, func(b store.Brief) error {
+	g := newBuilder(definition, max(0, min(status.Trials, study.MaxTrials)))
+	err = source.ScoreRows(ctx, name, g.metrics, func(b store.ScoreRow) error {
 		g.add(&b)
 		return nil
 	})
@@ -47,19 +48,22 @@ func Load(ctx context.Context, source Source, name string) (*Table, error) {
 	return t, nil
 }
 
-// New makes the table of a study's trials, which may come in any order.
-func New(s *study.Study, briefs []store.Brief) (*Table, error) {
-	g := newGatherer(s, len(briefs))
-	for i := range briefs {
-		g.add(&briefs[i])
+// New makes the table of a study's trials, which may come in any order. Their metrics stand in
+// the order in which the study's objective lists them.
+func New(s *study.Study, rows []store.ScoreRow) (*Table, error) {
+	g := newBuilder(s, len(rows))
+	for i := range rows {
+		g.add(&rows[i])
 	}
 	return g.table()
 }
 
-// gatherer takes in trials as they are read, which a database server does meanwhile. It keeps them
-// in a few large slices, because a table's time goes into touching memory.
-type gatherer struct {
+// builder collects trials while they are still being read. It keeps them in a few large slices,
+// because most of the time to build a table goes into touching memory.
+type builder struct {
 	study     *study.Study
+	metrics   []string
+	values    []float64 // of the metrics, trial after trial
 	trials    []Trial
 	positions []keyed
 	finishes  []int64 // in microseconds, or never
@@ -71,52 +75,64 @@ type gatherer struct {
 
 var never = time.Time{}.UnixMicro()
 
-func newGatherer(s *study.Study, trials int) *gatherer {
+func newBuilder(s *study.Study, trials int) *builder {
 	configs := trials / max(1, len(s.Seeds))
-	return &gatherer{
-		study: s, trials: make([]Trial, 0, trials), positions: make([]keyed, 0, trials), finishes: make([]int64, 0, trials),
+	metrics := s.ObjectiveSpace().MetricNames(nil)
+	return &builder{
+		study: s, metrics: metrics, values: make([]float64, 0, trials*len(metrics)),
+		trials: make([]Trial, 0, trials), positions: make([]keyed, 0, trials), finishes: make([]int64, 0, trials),
 		configOf: make([]int32, 0, trials), labels: make([]string, 0, configs), indexOf: make(map[string]int32, configs),
 	}
 }
 
-func (g *gatherer) add(b *store.Brief) {
-	config, known := g.indexOf[b.Label]
+func (g *builder) add(b *store.ScoreRow) {
+	config, known := g.indexOf[b.Config]
 	if !known {
 		config = int32(len(g.labels))
-		g.indexOf[b.Label], g.labels, g.sizes = config, append(g.labels, b.Label), append(g.sizes, 0)
+		g.indexOf[b.Config] = config
+		g.labels = append(g.labels, b.Config)
+		g.sizes = append(g.sizes, 0)
 	}
 	g.sizes[config]++
 	g.configOf = append(g.configOf, config)
 	g.positions = append(g.positions, keyed{b.Position, len(g.trials)})
 	g.finishes = append(g.finishes, b.FinishedAt.UnixMicro())
-	trial := Trial{Seed: b.Seed, State: b.State, CPUSeconds: b.CPUSeconds, scores: b.Scores}
-	trial.Objective = trial.Score(g.study.Metric.Name)
-	g.trials = append(g.trials, trial)
+	g.values = append(g.values, b.Metrics...)
+	g.trials = append(g.trials, Trial{Seed: b.Seed, State: b.State, CPUSeconds: b.CPUSeconds, metrics: g.values[len(g.values)-len(b.Metrics):]})
 }
 
-func (g *gatherer) table() (*Table, error) {
+func (g *builder) table() (*Table, error) {
 	n := len(g.trials)
-	t := &Table{Study: g.study, Revision: study.Revision, Trials: make([]*Trial, n), Configs: make([]*Config, 0, len(g.labels))}
+	t := &Table{
+		Study: g.study, Revision: objective.Revision, Parameters: g.study.Space().Table,
+		Trials: make([]*Trial, n), Configs: make([]*Config, 0, len(g.labels)),
+	}
 	t.effects = sync.OnceValue(t.fitEffects)
-	configs, members, model := make([]Config, len(g.labels)), make([]*Trial, n), ""
+	configs := make([]Config, len(g.labels))
+	members := make([]*Trial, n) // cut up into the configurations' Trials
+	model := ""
 	sortKeyed(g.positions)
 	for place, at := range g.positions {
 		trial, k := &g.trials[at.index], g.configOf[at.index]
 		c := &configs[k]
 		if c.Trials == nil {
-			c.Index, c.Label, c.Trials, members = len(t.Configs), g.labels[k], members[:0:g.sizes[k]], members[g.sizes[k]:]
-			if named, _, _ := strings.Cut(c.Label, " "); named != model {
-				model = named // one copy, which stays in the processor's cache
+			if named, _ := t.Parameters.SplitModel(g.labels[k]); named != model {
+				model = named // one copy of the string, which stays in the processor's cache
 			}
-			c.Model, t.Configs = model, append(t.Configs, c)
+			*c = Config{Index: len(t.Configs), Model: model, Label: g.labels[k], Trials: members[:0:g.sizes[k]], metrics: g.metrics}
+			members = members[g.sizes[k]:]
+			t.Configs = append(t.Configs, c)
 		}
-		trial.Config, c.Trials, t.Trials[place] = c, append(c.Trials, trial), trial
+		trial.Config = c
+		trial.Objective = trial.Score(g.study.Metric.Name)
+		c.Trials = append(c.Trials, trial)
+		t.Trials[place] = trial
 	}
-	var aside sync.WaitGroup
-	aside.Go(t.rank)
+	var ranking sync.WaitGroup
+	ranking.Go(t.rank)
 	g.numberFinishes()
 	err := t.findAxes()
-	aside.Wait()
+	ranking.Wait()
 	if err != nil {
 		return nil, fmt.Errorf("study %q: %w", g.study.Name, err)
 	}
@@ -125,7 +141,7 @@ func (g *gatherer) table() (*Table, error) {
 
 // numberFinishes takes the positions sorted, so that of two trials that finished at once, the
 // earlier in the study comes first.
-func (g *gatherer) numberFinishes() {
+func (g *builder) numberFinishes() {
 	order := make([]keyed, 0, len(g.trials))
 	for _, at := range g.positions {
 		if finish := g.finishes[at.index]; finish != never {
@@ -138,8 +154,8 @@ func (g *gatherer) numberFinishes() {
 	}
 }
 
-// rank sums up the configurations and orders them as the view leaderboard does: by their sort
-// keys, and then by their first trials that have an objective.
+// rank sums up the configurations and orders them as the view leaderboard does: complete ones
+// first, then by [study.Goal.RankKey], and then by their first trials that have an objective.
 func (t *Table) rank() {
 	asked := make(map[int64]bool, len(t.Study.Seeds))
 	for _, seed := range t.Study.Seeds {
@@ -149,17 +165,26 @@ func (t *Table) rank() {
 		c.sumUp(asked)
 	}
 	order, listed := make([]keyed, 0, len(t.Configs)), make([]bool, len(t.Configs))
-	for place, trial := range t.Trials {
+	for _, trial := range t.Trials {
 		if c := trial.Config; !math.IsNaN(trial.Objective) && !listed[c.Index] {
 			listed[c.Index] = true
-			order = append(order, keyed{store.SortKey(t.Study.Metric.Goal, c.Objective.Mean, c.Complete), place})
+			order = append(order, keyed{floatKey(t.Study.Metric.Goal.RankKey(c.Objective.Mean)), c.Index})
 		}
 	}
 	sortKeyed(order)
-	t.Ranked = make([]*Config, len(order))
-	for i, at := range order {
-		t.Ranked[i] = t.Trials[at.index].Config
-		t.Ranked[i].Rank = i + 1
+	t.Ranked = make([]*Config, 0, len(order))
+	var incomplete []*Config
+	for _, at := range order {
+		if c := t.Configs[at.index]; c.Complete {
+			t.Ranked = append(t.Ranked, c)
+			c.Rank = len(t.Ranked)
+		} else {
+			incomplete = append(incomplete, c)
+		}
+	}
+	for _, c := range incomplete {
+		t.Ranked = append(t.Ranked, c)
+		c.Rank = len(t.Ranked)
 	}
 }
 
@@ -168,13 +193,13 @@ func (c *Config) sumUp(asked map[int64]bool) {
 	slices.SortFunc(c.Trials, func(a, b *Trial) int { return cmp.Compare(a.Seed, b.Seed) })
 	var objective, test moments
 	missing := len(asked)
-	for _, trial := range c.Trials {
-		if math.IsNaN(trial.Objective) {
+	for _, t := range c.Trials {
+		if math.IsNaN(t.Objective) {
 			continue
 		}
-		objective.add(trial.Objective)
-		test.add(trial.Score(study.TestAccuracy))
-		if asked[trial.Seed] {
+		objective.add(t.Objective)
+		test.add(t.Score(trial.TestAccuracy))
+		if asked[t.Seed] {
 			missing--
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/api"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -36,15 +36,15 @@ func serve(t testing.TB, s *store.Store) *api.Client {
 }
 
 // uneven has ties, failures and trials that never run.
-func uneven(c study.Config, seed int64) trial.Attempt {
+func uneven(c param.Config, seed int64) trial.Attempt {
 	attempt := filled.Plausible(c, seed)
 	switch {
-	case c.Mu == 10 && seed == 1, c.Mu == 5:
+	case c.Float("mu") == 10 && seed == 1, c.Float("mu") == 5:
 		return trial.Attempt{Ending: trial.Failed, Error: "diverged"}
-	case c.Mu == 100 && seed == 2:
+	case c.Float("mu") == 100 && seed == 2:
 		return trial.Attempt{}
-	case c.Mu <= 1:
-		attempt.Result.Scores.ValidationAccuracy = new([]float64{0.1, 0.2, 0.7}[(seed+int64(c.Mu))%3])
+	case c.Float("mu") <= 1:
+		attempt.Result.Metrics[trial.ValidationAccuracy] = []float64{0.1, 0.2, 0.7}[(seed+int64(c.Float("mu")))%3]
 	}
 	return attempt
 }
@@ -142,7 +142,7 @@ func checkTrials(t *testing.T, s *store.Store, table *analysis.Table) {
 	must(t, s.Results(t.Context(), table.Study.Name, store.Filter{}, func(r store.Result) error {
 		got := table.Trials[len(results)]
 		results = append(results, r)
-		scores := !slices.ContainsFunc(study.Scores, func(s study.Score) bool { return !same(got.Score(s), r.Get(s)) })
+		scores := !slices.ContainsFunc(trial.StandardMetrics[:], func(s string) bool { return !same(got.Score(s), r.Metric(s)) })
 		if table.TrialID(got) != r.TrialID || got.State != r.State || !scores || !same(got.Objective, r.Objective) ||
 			!same(got.CPUSeconds, r.CPUSeconds) || (got.Finished > 0) != (r.FinishedAt != nil) {
 			t.Errorf("trial %s is %+v in the table", r.TrialID, *got)

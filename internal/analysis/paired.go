@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // Difference is the mean of a score's differences between two configurations, seed by seed, with
@@ -21,8 +19,9 @@ var noDifference = Difference{0, math.NaN(), math.NaN(), math.NaN()}
 
 // Paired returns a − b. A seed fixes the draw of samples, which moves a score more than most
 // parameters do, and pairing cancels it. So a and b must come from the same data: see [SameDraws].
-func Paired(a, b *Config, score study.Score) Difference {
+func Paired(a, b *Config, score string) Difference {
 	var m moments
+	size := 0.0 // of the largest score
 	for x, y := a.Trials, b.Trials; len(x) > 0 && len(y) > 0; {
 		switch {
 		case x[0].Seed < y[0].Seed:
@@ -30,35 +29,40 @@ func Paired(a, b *Config, score study.Score) Difference {
 		case x[0].Seed > y[0].Seed:
 			y = y[1:]
 		default:
-			m.add(x[0].Score(score) - y[0].Score(score))
+			first, second := x[0].Score(score), y[0].Score(score)
+			m.add(first - second)
+			if math.Abs(first) > size {
+				size = math.Abs(first)
+			}
 			x, y = x[1:], y[1:]
 		}
 	}
 	s, margin := m.summary(), math.NaN()
 	if s.N > 1 {
-		margin = critical(s.N-1) * s.Std / math.Sqrt(float64(s.N))
+		margin = tQuantile(s.N-1) * s.Std / math.Sqrt(float64(s.N))
 	}
-	return Difference{s.N, settled(s.Mean), settled(s.Mean - margin), settled(s.Mean + margin)}
+	return Difference{s.N, snapToZero(s.Mean, size), snapToZero(s.Mean-margin, size), snapToZero(s.Mean+margin, size)}
 }
 
-// settled takes what is zero to twelve places as zero, so that rounding errors have no sign.
-func settled(x float64) float64 {
-	if math.Abs(x) < 1e-12 {
+// snapToZero takes a difference between numbers of a size for zero if it is within their rounding
+// errors, so that those have no sign.
+func snapToZero(x, size float64) float64 {
+	if math.Abs(x) <= 1e-12*size {
 		return 0
 	}
 	return x
 }
 
-// criticals caches critical, which costs a hundred times the rest of Paired.
-var criticals sync.Map
+// tQuantiles caches tQuantile, which costs a hundred times the rest of Paired.
+var tQuantiles sync.Map
 
-// critical returns the 97.5% quantile of Student's t.
-func critical(freedom int) float64 {
-	if t, ok := criticals.Load(freedom); ok {
+// tQuantile returns the 97.5% quantile of Student's t.
+func tQuantile(freedom int) float64 {
+	if t, ok := tQuantiles.Load(freedom); ok {
 		return t.(float64)
 	}
 	t := distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(0.975)
-	criticals.Store(freedom, t)
+	tQuantiles.Store(freedom, t)
 	return t
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // The values are those of scipy.stats.ttest_rel(a, b).confidence_interval() and scipy.stats.t.ppf.
@@ -20,14 +21,14 @@ func TestPairedAgreesWithSciPy(t *testing.T) {
 		{scores(.5, nan), scores(nan, .9), noDifference},
 	} {
 		table := tableOf(t, study.Maximize, madeUp{"ptdsc", c.a, nil}, madeUp{"logistic", c.b, nil})
-		got := Paired(table.Configs[0], table.Configs[1], study.TestAccuracy)
+		got := Paired(table.Configs[0], table.Configs[1], trial.TestAccuracy)
 		near(t, "the number of seeds", float64(got.N), float64(c.want.N), 0)
 		near(t, "the mean", got.Mean, c.want.Mean, 1e-12)
 		near(t, "the lower bound", got.Low, c.want.Low, 1e-10)
 		near(t, "the upper bound", got.High, c.want.High, 1e-10)
 	}
 	for freedom, want := range map[int]float64{1: 12.706204736174694, 2: 4.302652729749462, 9: 2.262157162798205, 29: 2.045229642132703, 999: 1.9623414611334493} {
-		near(t, "the quantile", critical(freedom), want, 1e-9)
+		near(t, "the quantile", tQuantile(freedom), want, 1e-9)
 	}
 	table := tableOf(t, study.Maximize, madeUp{"ptdsc", scores(.679, .701, .655, .690, .684), nil})
 	near(t, "the standard deviation", table.Best().Test.Std, 0.017079227148790985, 1e-14)

@@ -7,28 +7,29 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // Table is a study at one moment. It never changes, so goroutines may share it.
 type Table struct {
-	Study    *study.Study // as last submitted
-	Revision int
-	Axes     []*Axis   // the parameters that vary, in their fixed order, which has the model first
-	Configs  []*Config // in the order of the study
-	Ranked   []*Config // those with an objective, best first, as in the view leaderboard
-	Trials   []*Trial  // in the order of the study
+	Study      *study.Study // as last submitted
+	Revision   int
+	Parameters *param.Table // of its objective
+	Axes       []*Axis      // the parameters that vary, in their fixed order, which has the model first
+	Configs    []*Config    // in the order of the study
+	Ranked     []*Config    // those with an objective, best first, as in the view leaderboard
+	Trials     []*Trial     // in the order of the study
 
-	fixed   map[string]study.Config // for each model, the values of the parameters that do not vary
+	fixed   map[string]param.Config // for each model, the values of the parameters that do not vary
 	effects func() []Effect         // fits them once
 }
 
 // Axis is a parameter that varies among the trials of a study, whichever submission they came
 // with. One that differs only because two models have different defaults does not count.
 type Axis struct {
-	*study.Parameter
-	Values []study.Value // each once: numbers ascending, choices in the order of Parameter.Choices
+	*param.Parameter
+	Values []param.Value // each once: numbers ascending, choices in the order of Parameter.Choices
 
 	levels []int32 // for each configuration
 }
@@ -38,41 +39,43 @@ type Axis struct {
 func (a *Axis) Level(c *Config) int { return int(a.levels[c.Index]) }
 
 // Value returns a configuration's value, and false if its model does not use the parameter.
-func (a *Axis) Value(c *Config) (study.Value, bool) {
+func (a *Axis) Value(c *Config) (param.Value, bool) {
 	if level := a.Level(c); level >= 0 {
 		return a.Values[level], true
 	}
-	return study.Value{}, false
+	return param.Value{}, false
 }
 
 // Config is a configuration with its trials.
 type Config struct {
 	Index     int // in Table.Configs
 	Model     string
-	Label     string   // the model and what differs from its defaults: "ptdsc mu=0"
+	Label     string   // as [param.Config.Encode] gives it: "ptdsc mu=0"
 	Trials    []*Trial // by seed
 	Objective Summary
 	Test      Summary // of the test accuracy
 	Complete  bool    // it has an objective for each seed of the study's last submission
 	Rank      int     // from 1, or 0 if no seed has an objective
+
+	metrics []string // the names of its trials' metrics
 }
 
 // Trial is one seed of a configuration.
 type Trial struct {
 	Config     *Config
 	Seed       int64
-	State      store.State
+	State      study.State
 	Objective  float64
 	CPUSeconds float64
 	Finished   int // its place in the order of finishing, from 1, or 0 if no run of it has ended
 
-	scores [7]float64 // in the order of study.Scores
+	metrics []float64 // in the order of Config.metrics
 }
 
-// Score returns one of the trial's scores.
-func (t *Trial) Score(name study.Score) float64 {
-	if i := slices.Index(study.Scores, name); i >= 0 {
-		return t.scores[i]
+// Score returns one of the trial's metrics.
+func (t *Trial) Score(name string) float64 {
+	if i := slices.Index(t.Config.metrics, name); i >= 0 {
+		return t.metrics[i]
 	}
 	return math.NaN()
 }
@@ -84,7 +87,7 @@ type Summary struct {
 }
 
 // Summary summarises one of the scores.
-func (c *Config) Summary(name study.Score) Summary {
+func (c *Config) Summary(name string) Summary {
 	var m moments
 	for _, t := range c.Trials {
 		m.add(t.Score(name))
@@ -139,22 +142,17 @@ func (t *Table) Best() *Config {
 }
 
 // Better reports whether objective a is better than b, by the study's goal.
-func (t *Table) Better(a, b float64) bool { return t.sign()*a > t.sign()*b }
-
-// sign makes more of the objective better.
-func (t *Table) sign() float64 {
-	if t.Study.Metric.Goal == study.Minimize {
-		return -1
-	}
-	return 1
+func (t *Table) Better(a, b float64) bool {
+	goal := t.Study.Metric.Goal
+	return goal.Utility(a) > goal.Utility(b)
 }
 
 // Params returns every parameter of a configuration. Its ID is the config_id of the views.
-func (t *Table) Params(c *Config) study.Config {
+func (t *Table) Params(c *Config) param.Config {
 	params := t.fixed[c.Model]
 	for _, a := range t.Axes {
 		if v, used := a.Value(c); used {
-			a.Set(&params, v)
+			params = params.With(a.Parameter, v)
 		}
 	}
 	return params
@@ -162,7 +160,9 @@ func (t *Table) Params(c *Config) study.Config {
 
 // TrialID returns the trial_id of the views. It is a hash, computed on each call.
 func (t *Table) TrialID(trial *Trial) string {
-	return study.Trial{Revision: t.Revision, Data: t.Study.Data, Config: t.Params(trial.Config), Seed: trial.Seed}.ID()
+	content := t.Study.Trial(t.Params(trial.Config), trial.Seed)
+	content.Revision = t.Revision
+	return content.ID()
 }
 
 // History returns the trials of which a run has ended, in the order of finishing.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -100,7 +101,7 @@ func (c *Client) PutData(ctx context.Context, hash string, content []byte) error
 }
 
 func (c *Client) Submit(ctx context.Context, studies []*study.Study, options store.SubmitOptions) ([]store.Receipt, error) {
-	body, err := json.Marshal(submission{study.Revision, studies, options})
+	body, err := json.Marshal(submission{objective.Revision, studies, options})
 	if err != nil {
 		return nil, err
 	}

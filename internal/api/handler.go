@@ -51,7 +51,7 @@ func (a api) routes() []route {
 		{"DELETE /api/v1/studies/{study}", a.act(store.Delete)},
 		{"GET /api/v1/studies/{study}/definition", a.definition},
 		{"GET /api/v1/studies/{study}/leaderboard", a.leaderboard},
-		{"GET /api/v1/studies/{study}/scores", a.briefs},
+		{"GET /api/v1/studies/{study}/scores", a.scores},
 		{"GET /api/v1/studies/{study}/trials", a.results},
 		{"GET /api/v1/studies/{study}/trials/{trial}", a.trial},
 	}

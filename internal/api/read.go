@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/build"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -30,7 +31,7 @@ func (a api) coordinator(w http.ResponseWriter, r *http.Request) error {
 	dispatching, err := a.Store.Dispatching(r.Context())
 	// A coordinator publishes nothing to the database while it stores a very large study.
 	dispatching = dispatching || a.Ready() == nil
-	return reply(w, About{build.Version(), study.Revision, database, dispatching, a.OnlyStudies}, err)
+	return reply(w, About{build.Version(), objective.Revision, database, dispatching, a.OnlyStudies}, err)
 }
 
 func (a api) workers(w http.ResponseWriter, r *http.Request) error {
@@ -73,7 +74,7 @@ func (a api) results(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	filter := store.Filter{State: store.State(r.FormValue("state")), ConfigID: r.FormValue("config_id"), Page: page}
+	filter := store.Filter{State: study.State(r.FormValue("state")), ConfigID: r.FormValue("config_id"), Page: page}
 	return stream(w, func(yield func(store.Result) error) error {
 		return a.Store.Results(r.Context(), r.PathValue("study"), filter, yield)
 	})

@@ -7,9 +7,11 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -41,9 +43,9 @@ func (a api) submit(w http.ResponseWriter, r *http.Request) error {
 	if decoder.More() {
 		return usererr.Errorf("there is more after the submission; put all studies in one list")
 	}
-	if s.Revision != 0 && s.Revision != study.Revision {
+	if s.Revision != 0 && s.Revision != objective.Revision {
 		return usererr.Errorf("this client is of revision %d and the coordinator of revision %d; use the same version of sparsesweep on both",
-			s.Revision, study.Revision)
+			s.Revision, objective.Revision)
 	}
 	receipts, err := a.Controller.Submit(r.Context(), s.Studies, s.SubmitOptions)
 	return reply(w, receipts, err)
@@ -82,7 +84,7 @@ func (a api) putData(w http.ResponseWriter, r *http.Request) error {
 		content, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	}
 	if err != nil {
-		return usererr.Errorf("reading the data set: %w (the coordinator's --max-data-size is %s)", err, trial.FormatBytes(a.MaxDataSize))
+		return usererr.Errorf("reading the data set: %w (the coordinator's --max-data-size is %s)", err, humanize.IBytes(uint64(a.MaxDataSize)))
 	}
 	if err := a.Controller.PutData(r.Context(), hash, content); err != nil {
 		return err

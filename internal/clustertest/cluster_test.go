@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -136,7 +137,7 @@ func (ws *workspace) sameResults(got, want []store.Result) {
 	ws.Helper()
 	digest := func(results []store.Result) (lines []string) {
 		for _, r := range results {
-			if r.State != store.Succeeded {
+			if r.State != study.Succeeded {
 				ws.Errorf("trial %s is %s: %s", r.TrialID, r.State, errorOf(r))
 			}
 			scores, err := json.Marshal(r.Scores)

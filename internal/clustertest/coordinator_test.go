@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -90,7 +91,7 @@ func TestStandbyTakesOver(t *testing.T) {
 			thaw()
 			c.remote(0, "submit", "--wait", c.file(fixture.Tiny("b", 1, 20)))
 			time.Sleep(lease + lease/2) // room for a wrong expiry
-			if after := c.results("a")[0]; after.State != store.Running || after.Attempts != 1 || !after.StartedAt.Equal(*before.StartedAt) {
+			if after := c.results("a")[0]; after.State != study.Running || after.Attempts != 1 || !after.StartedAt.Equal(*before.StartedAt) {
 				t.Errorf("the running trial did not carry on: %+v", after)
 			}
 			if ready(firstServer) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 )
@@ -171,7 +172,7 @@ func (s *faultyCluster) injectFaults(faults []fault) {
 func (s *faultyCluster) onLastAttempt() bool {
 	found := false
 	err := s.store.Results(s.Context(), "slow", store.Filter{}, func(r store.Result) error {
-		found = found || r.State != store.Succeeded && r.Attempts >= store.MaxLosses-1
+		found = found || r.State != study.Succeeded && r.Attempts >= store.MaxLosses-1
 		return nil
 	})
 	return found || err != nil

@@ -9,21 +9,37 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 
-// TestImports keeps the layers apart: see docs/architecture.md.
+// TestImports keeps the layers of docs/architecture.md apart, also through other packages.
 func TestImports(t *testing.T) {
 	const module = "github.com/sparsesweep/sparsesweep/"
-	sql, nats := []string{module + "internal/store", "github.com/jackc/", "modernc.org/"}, []string{"github.com/nats-io/"}
+	var (
+		sql      = []string{module + "internal/store", "github.com/jackc/", "modernc.org/"}
+		nats     = []string{"github.com/nats-io/"}
+		training = []string{module + "solver", module + "dataset", module + "internal/objective/sparse", module + "internal/kernel"}
+		pure     = slices.Concat(training, sql, nats)
+	)
 	for pkg, forbidden := range map[string][]string{
-		"solver":          slices.Concat(sql, nats, []string{module + "dataset", module + "internal/study", "net/http"}),
-		"dataset":         slices.Concat(sql, nats, []string{module + "solver", module + "internal/study"}),
-		"internal/kernel": {module},
-		"internal/search": slices.Concat(sql, nats),
-		"internal/trial":  slices.Concat(sql, nats),
-		"internal/store":  nats,
-		"internal/api":    {module + "coordinator"},
-		"worker":          append(sql, module+"coordinator"),
-		"coordinator":     {module + "worker"},
-		"cmd/sparsesweep": {module + "internal/testenv"},
+		// The engine knows no objective, and what draws trains nothing.
+		"internal/param":            pure,
+		"internal/trial":            pure,
+		"internal/objective":        pure,
+		"internal/study":            pure,
+		"internal/search":           pure,
+		"internal/store":            slices.Concat(training, nats, []string{module + "internal/search"}),
+		"internal/queue":            slices.Concat(training, sql),
+		"internal/analysis":         slices.Concat(training, nats),
+		"internal/control":          training,
+		"internal/api":              slices.Concat(training, []string{module + "coordinator"}),
+		"internal/report/chart":     training,
+		"internal/report/dashboard": training,
+
+		"solver":                    slices.Concat(sql, nats, []string{module + "dataset", module + "internal/study", "net/http"}),
+		"dataset":                   slices.Concat(sql, nats, []string{module + "solver", module + "internal/study"}),
+		"internal/kernel":           {module},
+		"internal/objective/sparse": slices.Concat(sql, nats),
+		"worker":                    slices.Concat(sql, []string{module + "coordinator"}),
+		"coordinator":               {module + "worker"},
+		"cmd/sparsesweep":           {module + "internal/testenv"},
 	} {
 		cmd := exec.Command("go", "list", "-f", `{{join .Deps " "}}`, "./"+pkg)
 		cmd.Dir, cmd.Env = testenv.Root(), append(cmd.Environ(), "CGO_ENABLED=0")

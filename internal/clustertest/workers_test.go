@@ -15,6 +15,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/queue"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
@@ -108,7 +109,7 @@ func TestATrialFailsAlone(t *testing.T) {
 		fixture.Tiny("sound", 1, 20))
 	for name, reason := range map[string]string{"late": "timed out after 300ms", "greedy": "out of memory", "wild": "diverged"} {
 		_, stderr := c.remote(1, "wait", name)
-		if r := c.results(name)[0]; r.State != store.Failed || r.Attempts != 1 || !strings.Contains(errorOf(r), reason) || !strings.Contains(stderr, reason) {
+		if r := c.results(name)[0]; r.State != study.Failed || r.Attempts != 1 || !strings.Contains(errorOf(r), reason) || !strings.Contains(stderr, reason) {
 			t.Errorf("%s is %s after %d attempts: %s", name, r.State, r.Attempts, errorOf(r))
 		}
 		if ranked, _ := c.remote(0, "results", name, "--format", "json"); strings.TrimSpace(ranked) != "[]" {
@@ -135,7 +136,7 @@ func TestATrialThatKeepsDyingRunsAloneAndThenFails(t *testing.T) {
 		testenv.Eventually(t, "the next attempt", func() bool {
 			r := c.results("deadly")[0]
 			pids = slotsOf(t, w)
-			return r.State == store.Running && r.Attempts == attempt && len(pids) == 1
+			return r.State == study.Running && r.Attempts == attempt && len(pids) == 1
 		})
 		if attempt == store.MaxLosses {
 			c.submit(fixture.Tiny("neighbour", 1, 2))
@@ -236,14 +237,14 @@ func TestAWorkerOfAnotherRevisionSaysSo(t *testing.T) {
 	c := &cluster{workspace: ws, natsURL: url}
 	nc, _ := c.jetStream()
 	_, err := nc.Subscribe("sparsesweep.heartbeat", func(msg *nats.Msg) {
-		reply, _ := json.Marshal(queue.HeartbeatReply{Revision: study.Revision + 1, Interval: 100 * time.Millisecond, Busy: true})
+		reply, _ := json.Marshal(queue.HeartbeatReply{Revision: objective.Revision + 1, Interval: 100 * time.Millisecond, Busy: true})
 		_ = msg.Respond(reply)
 	})
 	c.must(err)
 	// Without this, a heartbeat that is answered late would count as idle time.
 	_, err = nc.Subscribe("sparsesweep.presence", func(msg *nats.Msg) { _ = msg.Respond(nil) })
 	c.must(errors.Join(err, nc.Flush()))
-	want := fmt.Sprintf("this worker is of revision %d and the coordinator of revision %d", study.Revision, study.Revision+1)
+	want := fmt.Sprintf("this worker is of revision %d and the coordinator of revision %d", objective.Revision, objective.Revision+1)
 	if w := c.worker(1, "--idle-exit", "1s"); w.Wait(t) != 1 || !strings.Contains(w.Output(), want) {
 		t.Error("the worker did not say so")
 	}

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -31,7 +31,7 @@ type Controller interface {
 // Service is a Controller that writes the database itself.
 type Service struct {
 	Store  *store.Store
-	Limits trial.Limits
+	Limits objective.Limits
 	// Writer returns the database's writer, or nil while there is none.
 	Writer func() *store.Writer
 	// Changed, if not nil, returns once the dispatcher has taken in a change to the studies.
@@ -78,7 +78,7 @@ func (s *Service) Submit(ctx context.Context, studies []*study.Study, options st
 	receipts := make([]store.Receipt, len(studies))
 	err := s.change(ctx, func(tx *store.Tx) (err error) {
 		for i, st := range studies {
-			if receipts[i], err = tx.Submit(st, search.Trials(st), options); err != nil {
+			if receipts[i], err = tx.Submit(st, search.Trials, options); err != nil {
 				return err
 			}
 		}
@@ -104,23 +104,32 @@ func (s *Service) check(ctx context.Context, studies []*study.Study) error {
 			return usererr.Errorf("two studies are named %q; give each its own name", st.Name)
 		}
 		named[st.Name] = true
-		if err := trial.Check(ctx, st, s.Store.Data, s.Limits); err != nil {
+		if err := s.checkStudy(ctx, st); err != nil {
 			return fmt.Errorf("study %q: %w", st.Name, err)
 		}
 	}
 	return nil
 }
 
+func (s *Service) checkStudy(ctx context.Context, st *study.Study) error {
+	if err := st.Validate(); err != nil {
+		return err
+	}
+	request := st.Request()
+	request.Load, request.Limits = s.Store.Data, s.Limits
+	return objective.Get(st.Objective).Check(ctx, request)
+}
+
 func (s *Service) Act(ctx context.Context, action store.Action, name string) (trials int, err error) {
 	err = s.change(ctx, func(tx *store.Tx) error {
-		trials, err = tx.Act(action, name)
+		trials, err = tx.Act(action, name, search.Planned)
 		return err
 	})
 	return trials, err
 }
 
 // Send uploads the data sets of a batch that c lacks, and submits its studies.
-func Send(ctx context.Context, c Controller, batch *trial.Batch, options store.SubmitOptions) ([]store.Receipt, error) {
+func Send(ctx context.Context, c Controller, batch *study.Batch, options store.SubmitOptions) ([]store.Receipt, error) {
 	for hash, content := range batch.Blobs {
 		stored, err := c.HasData(ctx, hash)
 		if err == nil && !stored {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -30,8 +30,8 @@ const (
 
 // A worker takes only the jobs of its own revision, because another revision gives other results.
 var (
-	jobPrefix   = "sparsesweep.jobs." + strconv.Itoa(study.Revision) + "."
-	jobConsumer = "revision-" + strconv.Itoa(study.Revision)
+	jobPrefix   = "sparsesweep.jobs." + strconv.Itoa(objective.Revision) + "."
+	jobConsumer = "revision-" + strconv.Itoa(objective.Revision)
 )
 
 func jobSubject(ticket int64) string { return jobPrefix + strconv.FormatInt(ticket, 10) }
@@ -46,13 +46,13 @@ type Ref struct {
 // Job asks a worker to run a trial.
 type Job struct {
 	Ref
-	Study   int64         `json:"study"` // equal for the jobs of one study, which have much in common
-	Trial   study.Trial   `json:"trial"`
-	Timeout time.Duration `json:"timeout,omitempty"`
-	Alone   bool          `json:"alone,omitempty"`  // with no other trial on the worker
-	Curves  bool          `json:"curves,omitempty"` // score every step
-	Rungs   []int         `json:"rungs,omitempty"`  // steps at which to score it and ask whether to go on
-	Metric  study.Score   `json:"metric,omitempty"` // the score for Rungs
+	Study   int64           `json:"study"` // equal for the jobs of one study, which have much in common
+	Trial   objective.Trial `json:"trial"`
+	Timeout time.Duration   `json:"timeout,omitempty"`
+	Alone   bool            `json:"alone,omitempty"`  // with no other trial on the worker
+	Curves  bool            `json:"curves,omitempty"` // score every step
+	Rungs   []int           `json:"rungs,omitempty"`  // steps at which to score it and ask whether to go on
+	Metric  string          `json:"metric,omitempty"` // the score for Rungs
 	// Resume names the object that holds the trial's unsupervised phase. Save names the object to
 	// put that phase in, for other trials.
 	Resume string `json:"resume,omitempty"`
@@ -63,6 +63,7 @@ type Job struct {
 type Report struct {
 	Ref
 	trial.Attempt
+	Objective string `json:"objective,omitempty"` // as in the job's trial
 	// Missing names a data set that the worker could not fetch whole.
 	Missing string `json:"missing,omitempty"`
 }
@@ -75,10 +76,10 @@ type Claim struct {
 
 // Rung gives a trial's score at a step, and asks whether to go on.
 type Rung struct {
-	Ticket int64       `json:"ticket"`
-	Step   int         `json:"step"`
-	Metric study.Score `json:"metric"`
-	Score  float64     `json:"score"`
+	Ticket int64   `json:"ticket"`
+	Step   int     `json:"step"`
+	Metric string  `json:"metric"`
+	Score  float64 `json:"score"`
 }
 
 // runReply answers a Claim or a Rung.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 )
 
 // stallTimeout ends a transfer that has stopped moving, whatever its size.
@@ -118,7 +118,7 @@ func (o *Objects) get(ctx context.Context, name string) ([]byte, error) {
 // Intact reports whether the data set with this hash is there, and reads back whole.
 func (o *Objects) Intact(ctx context.Context, hash string) bool {
 	content, err := o.get(ctx, hash)
-	return err == nil && trial.BlobHash(content) == hash
+	return err == nil && objective.BlobHash(content) == hash
 }
 
 // List returns the names of the objects.

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -13,11 +14,11 @@ import (
 const (
 	startupResults = 10  // configurations are drawn at random until this many have a result
 	candidates     = 24  // are drawn for each proposal
-	goodShare      = 0.1 // of the results count as good,
-	mostGood       = 25  // up to this many
-	mostBad        = 500 // of the rest are modelled, the latest, which bounds the cost of a proposal
-	// patience is how many draws may turn out to have been tried, before another way is taken.
-	patience = 20 * candidates
+	goodShare      = 0.1 // the share of the results that count as good
+	maxGood        = 25  // the most that count as good
+	maxBad         = 500 // only the latest of the others are modelled, which bounds the cost of a proposal
+	// maxDraws is how many draws may repeat a known configuration before the next strategy is tried.
+	maxDraws = 20 * candidates
 )
 
 // Outcome is how a configuration has fared.
@@ -33,10 +34,28 @@ const (
 
 // Observation is what is known of a configuration.
 type Observation struct {
-	Config  study.Config
+	Config  param.Config
 	Outcome Outcome
 	Step    int     // the rung at which it was Pruned
 	Score   float64 // the score there, or when Finished the mean over its seeds
+}
+
+// NewObservation sums up a configuration's seeds. With one of them failed it ranks low on the
+// leaderboard, whatever the others score, so it does here too. pruner may be nil.
+func NewObservation(h study.ConfigHistory, pruner *Pruner) Observation {
+	o := Observation{Config: h.Config, Outcome: Failed}
+	switch mean, ok := h.Mean(); {
+	case h.Count(study.Pending) > 0:
+		o.Outcome = Running
+	case h.Count(study.Pruned) > 0 && pruner != nil:
+		if scores := pruner.Scores(h.Config); len(scores) > 0 {
+			last := scores[len(scores)-1]
+			o.Outcome, o.Step, o.Score = Pruned, last.Step, last.Score
+		}
+	case ok && h.Count(study.Failed) == 0:
+		o.Outcome, o.Score = Finished, mean
+	}
+	return o
 }
 
 // Bayes proposes configurations by the multivariate tree-structured Parzen estimator (Bergstra et
@@ -47,31 +66,32 @@ type Observation struct {
 // A proposal depends on the study and the observations alone.
 type Bayes struct {
 	study  *study.Study
-	layout layout
-	known  map[study.Config]*sighting // nil for one outside the space
-	inside []*sighting                // in the order of their first observation
+	cube   cube
+	known  map[string]*observedPoint // by the encoded configuration; nil for one outside the space
+	inside []*observedPoint          // in the order of their first observation
 }
 
-// sighting is an observation with its place in the space.
-type sighting struct {
+// observedPoint is an observation with its place in the space.
+type observedPoint struct {
 	Observation
 	point
 }
 
 // NewBayes returns the sampler of a valid study, with no observations.
 func NewBayes(s *study.Study) *Bayes {
-	return &Bayes{study: s, layout: newLayout(s), known: map[study.Config]*sighting{}}
+	return &Bayes{study: s, cube: newCube(s), known: map[string]*observedPoint{}}
 }
 
 // Observe adds or replaces what is known of a configuration. One outside the space is ignored.
 func (b *Bayes) Observe(o Observation) {
-	s, known := b.known[o.Config]
+	key := o.Config.Encode()
+	s, known := b.known[key]
 	if !known {
-		if p, ok := b.layout.locate(o.Config); ok {
-			s = &sighting{point: p}
+		if p, ok := b.cube.locate(o.Config); ok {
+			s = &observedPoint{point: p}
 			b.inside = append(b.inside, s)
 		}
-		b.known[o.Config] = s
+		b.known[key] = s
 	}
 	if s != nil {
 		s.Observation = o
@@ -80,66 +100,66 @@ func (b *Bayes) Observe(o Observation) {
 
 // Propose returns a configuration that it has neither proposed nor observed, and counts it as
 // running. It returns false when the space has none left.
-func (b *Bayes) Propose() (study.Config, bool) {
-	if len(b.inside) >= b.study.Parameters.Size() {
-		return study.Config{}, false
+func (b *Bayes) Propose() (param.Config, bool) {
+	if len(b.inside) >= b.study.Space().Size() {
+		return param.Config{}, false
 	}
 	random := rand.New(rand.NewPCG(mix(uint64(b.study.SearchSeed)), mix(uint64(len(b.inside)))))
-	for _, way := range []func(*rand.Rand) (study.Config, bool){b.opening, b.promising, b.anywhere, b.leftOver} {
-		if c, ok := way(random); ok {
+	for _, strategy := range []func(*rand.Rand) (param.Config, bool){b.firstOfEachModel, b.byEstimator, b.atRandom, b.firstUntried} {
+		if c, ok := strategy(random); ok {
 			b.Observe(Observation{Config: c})
 			return c, true
 		}
 	}
-	return study.Config{}, false
+	return param.Config{}, false
 }
 
-func (b *Bayes) fresh(c study.Config) bool {
-	_, known := b.known[c]
+func (b *Bayes) isNew(c param.Config) bool {
+	_, known := b.known[c.Encode()]
 	return !known
 }
 
-// opening gives each baseline its turn, and then each other model.
-func (b *Bayes) opening(random *rand.Rand) (study.Config, bool) {
-	for _, branch := range b.layout.branches {
-		if c := nearDefaults(branch); c.Baseline() && b.fresh(c) {
+// firstOfEachModel proposes each baseline, and then one configuration of each other model.
+func (b *Bayes) firstOfEachModel(random *rand.Rand) (param.Config, bool) {
+	for _, branch := range b.cube.branches {
+		if c := nearDefaults(branch); c.Baseline() && b.isNew(c) {
 			return c, true
 		}
 	}
-	for i := range b.layout.branches {
-		if !slices.ContainsFunc(b.inside, func(s *sighting) bool { return s.branch == i }) {
-			return b.layout.config(b.layout.uniform(random, i)), true
+	for i := range b.cube.branches {
+		if !slices.ContainsFunc(b.inside, func(s *observedPoint) bool { return s.branch == i }) {
+			return b.cube.config(b.cube.uniform(random, i)), true
 		}
 	}
-	return study.Config{}, false
+	return param.Config{}, false
 }
 
 // nearDefaults returns the configuration with each parameter at its default where the branch has
 // that value, and otherwise in the middle of its values.
-func nearDefaults(branch study.Branch) study.Config {
-	c, defaults := branch.Base, study.DefaultConfig(string(branch.Base.Model))
+func nearDefaults(branch param.Branch) param.Config {
+	c := branch.Base
 	for _, axis := range branch.Axes {
-		v := axis.Get(&defaults)
+		v := axis.DefaultFor(c.Model())
 		if _, ok := axis.Position(v); !ok {
 			v = axis.Quantile(0.5)
 		}
-		axis.Set(&c, v)
+		c = c.With(axis.Parameter, v)
 	}
 	return c
 }
 
-// promising is the estimator's choice, once there are enough results.
-func (b *Bayes) promising(random *rand.Rand) (best study.Config, found bool) {
+// byEstimator is the estimator's choice, once there are enough results.
+func (b *Bayes) byEstimator(random *rand.Rand) (best param.Config, found bool) {
 	good, bad := b.split()
 	if len(good) == 0 {
 		return best, false
 	}
-	l, g := newParzen(b.layout, good), newParzen(b.layout, bad)
+	l, g := newParzen(b.cube, good), newParzen(b.cube, bad)
 	highest := math.Inf(-1)
-	for draws, drawn := 0, 0; draws < patience && drawn < candidates; draws++ {
+	for draws, drawn := 0, 0; draws < maxDraws && drawn < candidates; draws++ {
 		p := l.draw(random)
-		c := b.layout.config(p)
-		if !b.fresh(c) {
+		c := b.cube.config(p)
+		if !b.isNew(c) {
 			continue
 		}
 		drawn++
@@ -150,11 +170,11 @@ func (b *Bayes) promising(random *rand.Rand) (best study.Config, found bool) {
 	return best, found
 }
 
-// split ranks the results, and parts the best from all else. Finished configurations rank above
+// split ranks the results, and separates the best from the rest. Finished configurations rank above
 // pruned ones, and those by how far they got. A model with nothing to choose is left out.
 func (b *Bayes) split() (good, bad []point) {
-	open := slices.DeleteFunc(slices.Clone(b.inside), func(s *sighting) bool { return len(b.layout.branches[s.branch].Axes) == 0 })
-	var best []*sighting
+	open := slices.DeleteFunc(slices.Clone(b.inside), func(s *observedPoint) bool { return len(b.cube.branches[s.branch].Axes) == 0 })
+	var best []*observedPoint
 	results := 0
 	for _, s := range open {
 		if s.Outcome < Pruned {
@@ -166,7 +186,7 @@ func (b *Bayes) split() (good, bad []point) {
 			i--
 		}
 		best = slices.Insert(best, i, s)
-		best = best[:min(len(best), mostGood)]
+		best = best[:min(len(best), maxGood)]
 	}
 	if results < startupResults {
 		return nil, nil
@@ -176,7 +196,7 @@ func (b *Bayes) split() (good, bad []point) {
 		good = append(good, s.point)
 	}
 	for _, s := range slices.Backward(open) {
-		if len(bad) < mostBad && !slices.Contains(best, s) {
+		if len(bad) < maxBad && !slices.Contains(best, s) {
 			bad = append(bad, s.point)
 		}
 	}
@@ -185,30 +205,31 @@ func (b *Bayes) split() (good, bad []point) {
 
 // compare is positive if x fared better than y.
 func (b *Bayes) compare(x, y Observation) int {
-	return cmp.Or(cmp.Compare(x.Outcome, y.Outcome), cmp.Compare(x.Step, y.Step), cmp.Compare(merit(b.study, x.Score), merit(b.study, y.Score)))
+	goal := b.study.Metric.Goal
+	return cmp.Or(cmp.Compare(x.Outcome, y.Outcome), cmp.Compare(x.Step, y.Step), cmp.Compare(goal.Utility(x.Score), goal.Utility(y.Score)))
 }
 
-// anywhere draws a model, and then its parameters, at random.
-func (b *Bayes) anywhere(random *rand.Rand) (study.Config, bool) {
-	for range patience {
-		if c := b.layout.config(b.layout.uniform(random, random.IntN(len(b.layout.branches)))); b.fresh(c) {
+// atRandom draws a model, and then its parameters, at random.
+func (b *Bayes) atRandom(random *rand.Rand) (param.Config, bool) {
+	for range maxDraws {
+		if c := b.cube.config(b.cube.uniform(random, random.IntN(len(b.cube.branches)))); b.isNew(c) {
 			return c, true
 		}
 	}
-	return study.Config{}, false
+	return param.Config{}, false
 }
 
-// leftOver finds what chance has missed in a space that is nearly used up.
-func (b *Bayes) leftOver(*rand.Rand) (study.Config, bool) {
-	for _, branch := range b.layout.branches {
+// firstUntried walks a space that is nearly used up, where random draws keep missing what is left.
+func (b *Bayes) firstUntried(*rand.Rand) (param.Config, bool) {
+	for _, branch := range b.cube.branches {
 		if branch.Size() == math.MaxInt {
 			continue
 		}
 		for c := range branch.All() {
-			if b.fresh(c) {
+			if b.isNew(c) {
 				return c, true
 			}
 		}
 	}
-	return study.Config{}, false
+	return param.Config{}, false
 }

@@ -6,20 +6,22 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 const (
 	bayesKeys = "method: bayes\nrun_cap: 1000\n"
-	cube      = "parameters: {mu: {min: 0, max: 1}, mu_p: {min: 0, max: 1}, gamma_p: {min: 0, max: 1}}"
+	unitCube  = "parameters: {mu: {min: 0, max: 1}, mu_p: {min: 0, max: 1}, gamma_p: {min: 0, max: 1}}"
 )
 
 // optimize runs a sampler for up to n configurations, and returns what it observed.
-func optimize(s *study.Study, n int, f func(study.Config) float64) (history []Observation) {
+func optimize(s *study.Study, n int, f func(param.Config) float64) (history []Observation) {
 	b := NewBayes(s)
 	for range n {
 		c, ok := b.Propose()
@@ -34,18 +36,18 @@ func optimize(s *study.Study, n int, f func(study.Config) float64) (history []Ob
 
 func square(x float64) float64 { return x * x }
 
-func bowl(c study.Config) float64 {
-	return square(c.Mu-0.2) + square(c.MuP-0.7) + square(c.GammaP-0.5)
+func bowl(c param.Config) float64 {
+	return square(c.Float("mu")-0.2) + square(c.Float("mu_p")-0.7) + square(c.Float("gamma_p")-0.5)
 }
 
 // Each function has its minimum at 0.
 var landscapes = []struct {
 	name, space string
-	f           func(study.Config) float64
+	f           func(param.Config) float64
 }{
-	{"bowl", cube, bowl},
-	{"diagonal valley", cube, func(c study.Config) float64 {
-		return 20*square(c.Mu-c.MuP) + square(c.Mu+c.MuP-1.3) + square(c.GammaP-0.3)
+	{"bowl", unitCube, bowl},
+	{"diagonal valley", unitCube, func(c param.Config) float64 {
+		return 20*square(c.Float("mu")-c.Float("mu_p")) + square(c.Float("mu")+c.Float("mu_p")-1.3) + square(c.Float("gamma_p")-0.3)
 	}},
 	{"every distribution", `parameters:
   lambda: {distribution: log_uniform_values, min: 1e-5, max: 10}
@@ -53,19 +55,19 @@ var landscapes = []struct {
   mu: {distribution: q_uniform, min: 0, max: 1, q: 0.05}
   mu_p: [1e3, 0, 1e5, 10, 1, 1e4, 100]
   optimizer: [published, fast]
-  crop: [false, true]`, func(c study.Config) float64 {
-		loss := square(math.Log10(c.Lambda)+3)/9 + square(float64(c.Atoms-4000)/2500) + 4*square(c.Mu-0.25) + square(math.Log10(c.MuP+1)-2)/6
-		if c.Optimizer != "fast" || !c.Crop {
+  crop: [false, true]`, func(c param.Config) float64 {
+		loss := square(math.Log10(c.Float("lambda"))+3)/9 + square(float64(c.Float("atoms")-4000)/2500) + 4*square(c.Float("mu")-0.25) + square(math.Log10(c.Float("mu_p")+1)-2)/6
+		if text := c.String(); strings.Contains(text, "optimizer=published") || !strings.Contains(text, "crop=true") {
 			loss += 0.5
 		}
 		return loss
 	}},
 	{"several models", "parameters: {model: [logistic, dsc, tdsc, ptdsc], lambda: {min: 0.01, max: 1}, mu: {min: 0, max: 1}, mu_p: {min: 0, max: 1}}",
-		func(c study.Config) float64 {
-			if c.Model != "tdsc" {
-				return 0.2 + square(c.Lambda-0.3)
+		func(c param.Config) float64 {
+			if c.Model() != "tdsc" {
+				return 0.2 + square(c.Float("lambda")-0.3)
 			}
-			return square(c.Lambda-0.3) + square(c.Mu-0.8)
+			return square(c.Float("lambda")-0.3) + square(c.Float("mu")-0.8)
 		}},
 }
 
@@ -93,9 +95,9 @@ func TestBayesBeatsRandom(t *testing.T) {
 }
 
 func TestTheGoalOnlyTurnsTheScoresRound(t *testing.T) {
-	down := optimize(parse(t, bayesKeys+"metric: {name: validation_accuracy, goal: minimize}\n"+cube), 30, bowl)
-	up := optimize(parse(t, bayesKeys+cube), 30, func(c study.Config) float64 { return -bowl(c) })
-	if !slices.EqualFunc(up, down, func(a, b Observation) bool { return a.Config == b.Config }) {
+	down := optimize(parse(t, bayesKeys+"metric: {name: validation_accuracy, goal: minimize}\n"+unitCube), 30, bowl)
+	up := optimize(parse(t, bayesKeys+unitCube), 30, func(c param.Config) float64 { return -bowl(c) })
+	if !slices.EqualFunc(up, down, func(a, b Observation) bool { return a.Config.Equal(b.Config) }) {
 		t.Error("the two searches differ")
 	}
 }
@@ -110,17 +112,17 @@ func TestBayesUsesUpASpaceWithoutRepeats(t *testing.T) {
 			rapid.SampledFrom([]string{"tdsc", "[tdsc, logistic]", "[svm, dsc, ptdsc]"}).Draw(t, "model"),
 			rapid.SampledFrom([]string{"1", "[5, 0, 2]", "{distribution: int_uniform, min: 1, max: 12}", "{min: 0, max: 1, q: 0.1}"}).Draw(t, "mu"),
 			rapid.SampledFrom([]string{"true", "[true, false]"}).Draw(t, "crop")))
-		b, seen := NewBayes(s), map[study.Config]bool{}
+		b, seen := NewBayes(s), map[string]bool{}
 		b.Observe(Observation{Config: withMu("tdsc", 1e9), Outcome: Finished, Score: 1}) // from a wider space
 		for c, ok := b.Propose(); ok; c, ok = b.Propose() {
-			if seen[c] || !s.Parameters.Contains(c) {
+			if seen[c.ID()] || !s.Space().Contains(c) {
 				t.Fatalf("%s is a repeat or lies outside the space", c)
 			}
-			seen[c] = true
-			b.Observe(Observation{Config: c, Outcome: Outcome(rapid.IntRange(0, 3).Draw(t, "outcome")), Score: c.Mu})
+			seen[c.ID()] = true
+			b.Observe(Observation{Config: c, Outcome: Outcome(rapid.IntRange(0, 3).Draw(t, "outcome")), Score: c.Float("mu")})
 		}
-		if len(seen) != s.Parameters.Size() {
-			t.Fatalf("it ended after %d of %d configurations", len(seen), s.Parameters.Size())
+		if len(seen) != s.Space().Size() {
+			t.Fatalf("it ended after %d of %d configurations", len(seen), s.Space().Size())
 		}
 	})
 }
@@ -128,12 +130,12 @@ func TestBayesUsesUpASpaceWithoutRepeats(t *testing.T) {
 func TestTheLastConfigurationOfALargeSpaceIsFound(t *testing.T) {
 	s := parse(t, bayesKeys+"parameters: {atoms: {min: 1, max: 20000}}")
 	b := NewBayes(s)
-	for c := range s.Parameters.Branches()[0].All() {
-		if c.Atoms != 12345 {
-			b.Observe(Observation{Config: c, Outcome: Finished, Score: -float64(c.Atoms)})
+	for c := range s.Space().Branches()[0].All() {
+		if c.Float("atoms") != 12345 {
+			b.Observe(Observation{Config: c, Outcome: Finished, Score: -float64(c.Float("atoms"))})
 		}
 	}
-	if c, ok := b.Propose(); !ok || c.Atoms != 12345 {
+	if c, ok := b.Propose(); !ok || c.Float("atoms") != 12345 {
 		t.Errorf("got %s, %v", c, ok)
 	}
 }
@@ -144,25 +146,25 @@ func TestBaselinesComeFirstAndThenEveryModel(t *testing.T) {
   self_training_rounds: [5, 0, 10]
   classifier_c: {distribution: log_uniform_values, min: 0.01, max: 1000}`)
 	history := optimize(s, 4, bowl)
-	got := fmt.Sprint(history[0].Config, ", ", history[1].Config, ", ", history[2].Config.Model, ", ", history[3].Config.Model)
+	got := fmt.Sprint(history[0].Config, ", ", history[1].Config, ", ", history[2].Config.Model(), ", ", history[3].Config.Model())
 	if want := "svm, logistic, ptdsc, dsc"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestAProposalDependsOnTheHistoryAlone(t *testing.T) {
-	s := parse(t, bayesKeys+cube)
+	s := parse(t, bayesKeys+unitCube)
 	history := optimize(s, 30, bowl)
 	for _, n := range []int{0, 5, 29} {
 		b := NewBayes(s)
 		for _, o := range history[:n] {
 			b.Observe(o)
 		}
-		if c, _ := b.Propose(); c != history[n].Config {
+		if c, _ := b.Propose(); !c.Equal(history[n].Config) {
 			t.Errorf("after %d: %s, want %s", n, c, history[n].Config)
 		}
 	}
-	if s.SearchSeed++; optimize(s, 1, bowl)[0] == history[0] {
+	if s.SearchSeed++; optimize(s, 1, bowl)[0].Config.Equal(history[0].Config) {
 		t.Error("search_seed makes no difference")
 	}
 }
@@ -184,8 +186,8 @@ func TestProposalsKeepAwayFromRunningAndFailedConfigurations(t *testing.T) {
 			for i := range 20 {
 				b.Observe(Observation{Config: withMu("ptdsc", crowded+float64(i+1)/1e4), Outcome: outcome})
 			}
-			if c, _ := b.Propose(); math.Abs(c.Mu-crowded) < 0.3 {
-				t.Errorf("outcome %d, seed %d: mu=%g, with 20 such near %g", outcome, seed, c.Mu, crowded)
+			if c, _ := b.Propose(); math.Abs(c.Float("mu")-crowded) < 0.3 {
+				t.Errorf("outcome %d, seed %d: mu=%g, with 20 such near %g", outcome, seed, c.Float("mu"), crowded)
 			}
 		}
 	}
@@ -208,7 +210,7 @@ func TestFinishedRanksAbovePrunedAndLaterRungsAboveEarlier(t *testing.T) {
 // 1/density over the draws, which is the measure of the whole space, is 1.
 func TestParzenDrawsFollowItsDensity(t *testing.T) {
 	for _, landscape := range landscapes {
-		l, random := newLayout(parse(t, bayesKeys+landscape.space)), rand.New(rand.NewPCG(3, 4))
+		l, random := newCube(parse(t, bayesKeys+landscape.space)), rand.New(rand.NewPCG(3, 4))
 		var centres []point
 		for i := range 5 {
 			centres = append(centres, l.uniform(random, i%len(l.branches)))

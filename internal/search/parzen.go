@@ -5,14 +5,14 @@ import (
 	"math/rand/v2"
 )
 
-// parzen is a density over a layout: an equal mixture of the uniform density, as a prior, and a
+// parzen is a density over a cube: an equal mixture of the uniform density, as a prior, and a
 // kernel around each of some points. A kernel is a product over the model and its parameters:
 //
 //   - for a number, a Gaussian cut off at the ends of its range, and summed over a discrete value's cell;
 //   - for a word, the point's own value, or with a small chance any;
 //   - for a parameter that the point's model does not use, the uniform density.
 type parzen struct {
-	layout
+	cube
 	centres []point
 	sigma   float64
 	slack   float64     // the weight of each word, against 1 more for the centre's own
@@ -21,10 +21,10 @@ type parzen struct {
 
 // newParzen takes Optuna's bandwidths: Scott's rule, and no narrower than the spacing that as
 // many points would have if they were spread evenly.
-func newParzen(l layout, centres []point) *parzen {
+func newParzen(l cube, centres []point) *parzen {
 	n, d := float64(len(centres)), float64(len(l.scales))
 	z := &parzen{
-		layout: l, centres: centres, slack: 1 / (n + 1),
+		cube: l, centres: centres, slack: 1 / (n + 1),
 		sigma: max(0.2*math.Pow(max(n, 1), -1/(d+4)), 1/min(100, n+2)),
 	}
 	for _, c := range centres {

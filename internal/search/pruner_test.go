@@ -1,17 +1,24 @@
 package search
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-func withMu(model string, mu float64) study.Config {
-	c := study.DefaultConfig(model)
-	c.Mu = mu
-	return c
+func withMu(model string, mu float64) param.Config {
+	return fixture.With(params.Table.Defaults(model), "mu", mu)
+}
+
+func scoreAt(c param.Config, step int, score float64) study.RungScore {
+	return NewRungScore(&study.Study{Seeds: []int64{0}}, c, step, score)
 }
 
 func TestRungs(t *testing.T) {
@@ -31,7 +38,7 @@ func TestRungs(t *testing.T) {
 		{"curves: true", 0, nil},
 	} {
 		s := parse(t, test.study)
-		if got := Rungs(s, s.Parameters.First(), test.seed); !slices.Equal(got, test.want) {
+		if got := Rungs(s, s.Space().First(), test.seed); !slices.Equal(got, test.want) {
 			t.Errorf("%q, seed %d: rungs %v, want %v", test.study, test.seed, got, test.want)
 		}
 	}
@@ -46,7 +53,7 @@ func TestTheBestThirdGoesOn(t *testing.T) {
 		p := NewPruner(parse(t, "early_terminate: {eta: 3}\nmetric: {name: validation_accuracy, goal: "+goal+"}"), nil)
 		var got []bool
 		for i, score := range scores {
-			got = append(got, p.Judge(NewMark(withMu("ptdsc", float64(i)), 3, score)))
+			got = append(got, p.Report(scoreAt(withMu("ptdsc", float64(i)), 3, score)))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: %v, want %v", goal, got, want)
@@ -55,63 +62,62 @@ func TestTheBestThirdGoesOn(t *testing.T) {
 }
 
 func TestModelsAndRungsAreJudgedApart(t *testing.T) {
-	p := NewPruner(parse(t, "early_terminate: {eta: 3}"), []Mark{NewMark(withMu("ptdsc", 0), 3, 0.9)})
-	if !p.Judge(NewMark(withMu("tdsc", 1), 3, 0.1)) || !p.Judge(NewMark(withMu("ptdsc", 1), 9, 0.1)) {
+	p := NewPruner(parse(t, "early_terminate: {eta: 3}"), []study.RungScore{scoreAt(withMu("ptdsc", 0), 3, 0.9)})
+	if !p.Report(scoreAt(withMu("tdsc", 1), 3, 0.1)) || !p.Report(scoreAt(withMu("ptdsc", 1), 9, 0.1)) {
 		t.Error("the first of its model at a rung was stopped")
 	}
-	if p.Judge(NewMark(withMu("ptdsc", 2), 3, 0.1)) {
+	if p.Report(scoreAt(withMu("ptdsc", 2), 3, 0.1)) {
 		t.Error("a poor score went on")
 	}
 }
 
 func TestAmountsOfLabelsAreJudgedApart(t *testing.T) {
-	labelled := func(fraction, mu float64) study.Config {
+	labelled := func(fraction, mu float64) param.Config {
 		c := withMu("ptdsc", mu)
-		c.LabeledFraction = fraction
+		c = fixture.With(c, "labeled_fraction", fraction)
 		return c
 	}
-	p := NewPruner(parse(t, "early_terminate: {eta: 3}"), []Mark{NewMark(labelled(0.1, 0), 3, 0.9)})
-	if !p.Judge(NewMark(labelled(0, 0), 3, 0.5)) || !p.Judge(NewMark(labelled(0.05, 0), 3, 0.7)) {
+	p := NewPruner(parse(t, "early_terminate: {eta: 3}"), []study.RungScore{scoreAt(labelled(0.1, 0), 3, 0.9)})
+	if !p.Report(scoreAt(labelled(0, 0), 3, 0.5)) || !p.Report(scoreAt(labelled(0.05, 0), 3, 0.7)) {
 		t.Error("a configuration was stopped for having fewer labels")
 	}
-	if p.Judge(NewMark(labelled(0.1, 1), 3, 0.8)) {
+	if p.Report(scoreAt(labelled(0.1, 1), 3, 0.8)) {
 		t.Error("a poor score with as many labels went on")
 	}
 }
 
-func TestConfigurationsThatDifferInEpochsShareTheirEarlyMarks(t *testing.T) {
+func TestConfigurationsThatDifferInEpochsShareTheirEarlyScores(t *testing.T) {
 	p := NewPruner(parse(t, "early_terminate: {min_iter: 4, eta: 4}"), nil) // rungs in both phases
 	good, poor := withMu("ptdsc", 0), withMu("ptdsc", 1)
-	p.Judge(NewMark(good, 4, 0.9))
-	p.Judge(NewMark(good, 16, 0.9))
-	for range 10 { // a repeated score does not swell the field
-		if p.Judge(NewMark(poor, 4, 0.1)) {
+	p.Report(scoreAt(good, 4, 0.9))
+	p.Report(scoreAt(good, 16, 0.9))
+	for range 10 { // a repeated score does not count again
+		if p.Report(scoreAt(poor, 4, 0.1)) {
 			t.Fatal("a poor score went on")
 		}
 	}
-	slower, otherClassifier := poor, poor
-	slower.LearningRate, otherClassifier.ClassifierC = 0.1, 10
-	if !p.Doomed(slower) || p.Doomed(otherClassifier) || p.Doomed(good) {
-		t.Errorf("doomed: %v %v %v, want only the first", p.Doomed(slower), p.Doomed(otherClassifier), p.Doomed(good))
+	slower, otherClassifier := fixture.With(poor, "learning_rate", 0.1), fixture.With(poor, "classifier_c", 10)
+	if !p.WouldPrune(slower) || p.WouldPrune(otherClassifier) || p.WouldPrune(good) {
+		t.Errorf("would prune: %v %v %v, want only the first", p.WouldPrune(slower), p.WouldPrune(otherClassifier), p.WouldPrune(good))
 	}
-	good.LearningRate = 0.1
-	if marks := p.Marks(good); len(marks) != 1 || marks[0].Step != 4 {
-		t.Errorf("marks %v, want that of the unsupervised step alone", marks)
+	good = fixture.With(good, "learning_rate", 0.1)
+	if scores := p.Scores(good); len(scores) != 1 || scores[0].Step != 4 {
+		t.Errorf("scores %v, want that of the unsupervised step alone", scores)
 	}
 }
 
-func TestAPrunerRebuiltFromItsMarksDecidesAlike(t *testing.T) {
+func TestAPrunerRebuiltFromItsScoresDecidesAlike(t *testing.T) {
 	s, random := parse(t, "early_terminate: {eta: 3}"), rand.New(rand.NewPCG(1, 2))
 	p, passed := NewPruner(s, nil), 0
-	var marks []Mark
+	var scores []study.RungScore
 	for i := range 300 {
-		m := NewMark(withMu("ptdsc", float64(i)), 3, float64(random.IntN(200))/200)
-		random.Shuffle(len(marks), func(i, j int) { marks[i], marks[j] = marks[j], marks[i] })
-		goesOn := p.Judge(m)
-		if NewPruner(s, slices.Concat(marks, marks)).Judge(m) != goesOn {
-			t.Fatalf("the verdicts on mark %d differ", i)
+		m := scoreAt(withMu("ptdsc", float64(i)), 3, float64(random.IntN(200))/200)
+		random.Shuffle(len(scores), func(i, j int) { scores[i], scores[j] = scores[j], scores[i] })
+		goesOn := p.Report(m)
+		if NewPruner(s, slices.Concat(scores, scores)).Report(m) != goesOn {
+			t.Fatalf("the verdicts on score %d differ", i)
 		}
-		if marks = append(marks, m); goesOn {
+		if scores = append(scores, m); goesOn {
 			passed++
 		}
 	}
@@ -120,17 +126,32 @@ func TestAPrunerRebuiltFromItsMarksDecidesAlike(t *testing.T) {
 	}
 }
 
-func BenchmarkJudge(b *testing.B) {
+func BenchmarkReport(b *testing.B) {
 	for name, size := range map[string]int{"thousand": 1e3, "million": 1e6} {
 		b.Run(name, func(b *testing.B) {
-			marks := make([]Mark, size)
-			for i := range marks {
-				marks[i] = NewMark(withMu("ptdsc", float64(i)), 3, rand.Float64())
+			scores := make([]study.RungScore, size)
+			for i := range scores {
+				scores[i] = scoreAt(withMu("ptdsc", float64(i)), 3, rand.Float64())
 			}
-			p := NewPruner(parse(b, "early_terminate: {eta: 3}"), marks)
+			p := NewPruner(parse(b, "early_terminate: {eta: 3}"), scores)
 			for ; b.Loop(); size++ {
-				p.Judge(NewMark(withMu("ptdsc", float64(size)), 3, rand.Float64()))
+				p.Report(scoreAt(withMu("ptdsc", float64(size)), 3, rand.Float64()))
 			}
 		})
+	}
+}
+
+func TestCurveScoresFindStepsByNumber(t *testing.T) {
+	s := parse(t, "early_terminate: {min_iter: 1, eta: 4}\nparameters: {iterations: 5000}")
+	var thinned []trial.Step
+	for number := 8; number <= 5000; number += 8 {
+		thinned = append(thinned, trial.Step{Number: number, Metrics: trial.Metrics{trial.ValidationAccuracy: float64(number) / 1e4}})
+	}
+	var got []string
+	for _, r := range CurveScores(s, s.Space().First(), thinned) {
+		got = append(got, fmt.Sprint(r.Step, "=", r.Score))
+	}
+	if want := []string{"16=0.0016", "64=0.0064", "256=0.0256", "1024=0.1024", "4096=0.4096"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

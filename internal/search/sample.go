@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -14,29 +15,29 @@ import (
 // their numbers, so a sample of a million configurations is held as a list of numbers.
 type sequence func(i uint64, coordinate int) float64
 
-// sampler turns the points of a sequence into configurations.
-type sampler struct {
-	branches    []study.Branch
+// sequenceSampler turns the points of a sequence into configurations.
+type sequenceSampler struct {
+	branches    []param.Branch
 	sequence    sequence
 	coordinates map[string]int // of each searched parameter
 	point       []float64
 }
 
-func newSampler(s *study.Study) *sampler {
-	m := &sampler{branches: s.Parameters.Branches(), coordinates: map[string]int{}, sequence: random(s.SearchSeed)}
+func newSequenceSampler(s *study.Study) *sequenceSampler {
+	m := &sequenceSampler{branches: s.Space().Branches(), coordinates: map[string]int{}, sequence: random(s.SearchSeed)}
 	if s.Method == study.Sobol {
 		m.sequence = sobol(s.SearchSeed)
 	}
-	for i, name := range s.Searched() {
+	for i, name := range s.Space().Searched() {
 		m.coordinates[name] = i
 	}
 	return m
 }
 
-func (m *sampler) config(i uint64) study.Config {
+func (m *sequenceSampler) config(i uint64) param.Config {
 	b := m.branches[0]
 	if len(m.branches) > 1 {
-		b = m.branches[int(m.sequence(i, m.coordinates["model"])*float64(len(m.branches)))]
+		b = m.branches[int(m.sequence(i, m.coordinates[param.ModelName])*float64(len(m.branches)))]
 	}
 	m.point = m.point[:0]
 	for _, axis := range b.Axes {
@@ -47,33 +48,33 @@ func (m *sampler) config(i uint64) study.Config {
 
 // pick is a chosen point, with what places it in the order.
 type pick struct {
-	point                uint64
-	preprocessing, phase int32 // the first pick that has the same
-	baseline             bool
+	point                     uint64
+	preprocessing, checkpoint int32 // the first pick that has the same
+	baseline                  bool
 }
 
 // sample yields the first n distinct configurations of the study's sequence, in the order that
 // [Trials] promises. A greater n only adds configurations. The space must hold at least n.
-func sample(s *study.Study, n int) iter.Seq[study.Config] {
-	m := newSampler(s)
+func sample(s *study.Study, n int) iter.Seq[param.Config] {
+	m := newSequenceSampler(s)
 	picks := make([]pick, 0, n)
-	configs, preprocessings, phases := groups{}, groups{}, groups{}
+	configs, preprocessings, checkpoints := groups{}, groups{}, groups{}
 	for i := uint64(0); len(picks) < n; i++ {
 		c, next := m.config(i), int32(len(picks))
-		if configs.first(c, study.StageSupervised, next) == next {
+		if configs.first(c, param.StageTraining, next) == next {
 			picks = append(picks, pick{
 				point:         i,
-				preprocessing: preprocessings.first(c, study.StagePreprocessing, next),
-				phase:         phases.first(c, study.StageUnsupervised, next),
+				preprocessing: preprocessings.first(c, param.StagePreprocessing, next),
+				checkpoint:    checkpoints.first(c, param.StagePretraining, next),
 				baseline:      c.Baseline(),
 			})
 		}
 	}
 	slices.SortFunc(picks, func(a, b pick) int {
 		return cmp.Or(cmp.Compare(a.preprocessing, b.preprocessing), baselinesFirst(a.baseline, b.baseline),
-			cmp.Compare(a.phase, b.phase), cmp.Compare(a.point, b.point))
+			cmp.Compare(a.checkpoint, b.checkpoint), cmp.Compare(a.point, b.point))
 	})
-	return func(yield func(study.Config) bool) {
+	return func(yield func(param.Config) bool) {
 		for _, p := range picks {
 			if !yield(m.config(p.point)) {
 				return
@@ -86,7 +87,7 @@ func sample(s *study.Study, n int) iter.Seq[study.Config] {
 type groups map[uint64]int32
 
 // first returns the first pick of c's group, which is next if the group is new.
-func (g groups) first(c study.Config, through study.Stage, next int32) int32 {
+func (g groups) first(c param.Config, through param.Stage, next int32) int32 {
 	hash := fnv.New128a()
 	hash.Write(c.AppendKey(make([]byte, 0, 256), through))
 	sum := hash.Sum(nil)

@@ -10,11 +10,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 )
 
 func parse(t interface{ Fatal(...any) }, text string) *study.Study {
-	docs, err := study.Parse("s.yaml", []byte("data: {source: {name: a}, target: {name: b}}\n"+text))
+	docs, err := studyfile.Parse("s.yaml", []byte("data: {source: {name: a}, target: {name: b}}\n"+text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +27,7 @@ func parse(t interface{ Fatal(...any) }, text string) *study.Study {
 func TestGridOrder(t *testing.T) {
 	s := parse(t, "seeds: [5, 1]\nparameters: {epochs: [3, 0], mu: [1e4, 0], model: [tdsc, logistic], crop: [false, true]}")
 	var got []string
-	for trial := range Trials(s) {
+	for trial := range Trials(s, nil) {
 		got = append(got, fmt.Sprint(trial.Seed, " ", trial.Config))
 	}
 	want := []string{
@@ -51,15 +54,15 @@ func TestEveryMethodYieldsCountDistinctTrialsInGroups(t *testing.T) {
 		s := parse(t, fmt.Sprintf("method: %s\nrun_cap: %d\nsearch_seed: %d\nseeds: [3, 4]\nparameters: {model: [ptdsc, logistic, dsc], %s}",
 			method, rapid.IntRange(2, 200).Draw(t, "cap"), rapid.IntRange(0, 9).Draw(t, "seed"), strings.Join(chosen, ", ")))
 
-		count, closed, open := 0, map[string]bool{}, [3]string{}
-		for trial := range Trials(s) {
+		count, closed, open := 0, map[string]bool{}, map[param.Stage]string{}
+		for trial := range Trials(s, nil) {
 			count++
-			if !s.Parameters.Contains(trial.Config) {
+			if !s.Space().Contains(trial.Config) {
 				t.Fatalf("%s lies outside the space", trial.Config)
 			}
-			for _, stage := range []study.Stage{study.StagePreprocessing, study.StageUnsupervised, study.StageSupervised} {
+			for _, stage := range []param.Stage{param.StagePreprocessing, param.StagePretraining, param.StageTraining} {
 				group := fmt.Sprint(stage, trial.Seed, string(trial.Config.AppendKey(nil, stage)))
-				if closed[group] && (group != open[stage] || stage == study.StageSupervised) {
+				if closed[group] && (group != open[stage] || stage == param.StageTraining) {
 					t.Fatalf("%s repeats, or stands apart from its group of stage %d", trial.Config, stage)
 				}
 				closed[group], open[stage] = true, group
@@ -73,8 +76,8 @@ func TestEveryMethodYieldsCountDistinctTrialsInGroups(t *testing.T) {
 
 func mus(t *testing.T, settings string) []float64 {
 	var values []float64
-	for trial := range Trials(parse(t, settings+"\nparameters: {mu: {min: 0, max: 1}, crop: [true, false]}")) {
-		values = append(values, trial.Config.Mu)
+	for trial := range Trials(parse(t, settings+"\nparameters: {mu: {min: 0, max: 1}, crop: [true, false]}"), nil) {
+		values = append(values, trial.Config.Float("mu"))
 	}
 	slices.Sort(values)
 	return values
@@ -119,7 +122,7 @@ func TestSobolMatchesSciPy(t *testing.T) {
 			}
 		}
 	}
-	if len(study.Parameters()) > len(sobolDirections()) {
+	if len(sobolDirections()) != study.MaxSobolParameters || len(params.Table.Parameters) > study.MaxSobolParameters {
 		t.Error("there are more parameters than coordinates; extend sobolSeeds")
 	}
 }
@@ -136,7 +139,7 @@ func BenchmarkMillionTrials(b *testing.B) {
 			s := parse(b, fmt.Sprintf("method: %s\nrun_cap: 1e6\nparameters: {mu: %s, mu_p: %[2]s, lambda: %[2]s}", method, axis))
 			s.Data.Source.Set, s.Data.Target.Set = strings.Repeat("a", 64), strings.Repeat("b", 64)
 			for b.Loop() {
-				for trial := range Trials(s) {
+				for trial := range Trials(s, nil) {
 					if params, err := trial.Config.MarshalJSON(); err != nil || len(params) < len(trial.ID()) {
 						b.Fatal(err)
 					}

@@ -1,35 +1,98 @@
-// Package search chooses the trials of a study. Its functions are pure: they know no database.
+// Package search holds the samplers, which choose a study's configurations, and the pruner, which
+// stops poor ones early. Its functions are pure: they know no database.
+//
+// A sampler whose choices do not depend on results is a case in [configs]. One whose choices do is
+// like [Bayes], which the coordinator asks for one configuration at a time.
 package search
 
 import (
+	"cmp"
 	"iter"
+	"math"
+	"slices"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
-// Trials yields each trial of a valid study once, s.Count() in all. It yields nothing for
-// [study.Bayes], whose trials depend on results.
+// Trials yields the trials with which a valid study starts, each once.
 //
-// The order suits a worker's caches. Trials come seed by seed. Within a seed, those of one
-// preprocessing stand together with their baselines first, and within that those that share an
-// unsupervised phase.
-func Trials(s *study.Study) iter.Seq[study.Trial] {
-	return func(yield func(study.Trial) bool) {
-		if s.Method == study.Bayes {
-			return
-		}
-		var configs iter.Seq[study.Config]
-		if n := s.Configurations(); s.Method == study.Grid || n == s.Parameters.Size() {
-			configs = grid(s.Parameters, n)
-		} else {
-			configs = sample(s, n)
-		}
+// For most methods that is all s.Count() of them, in an order that suits a worker's caches. Trials
+// come seed by seed. Within a seed, those of one preprocessing stand together with their baselines
+// first, and within that those that share a checkpoint.
+//
+// An adaptive study starts from what it has tried under earlier submissions, which is history.
+func Trials(s *study.Study, history []study.ConfigHistory) iter.Seq[objective.Trial] {
+	return func(yield func(objective.Trial) bool) {
+		chosen := configs(s, history)
 		for _, seed := range s.Seeds {
-			for c := range configs {
+			for c := range chosen {
 				if !yield(s.Trial(c, seed)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func configs(s *study.Study, history []study.ConfigHistory) iter.Seq[param.Config] {
+	switch n := s.Configurations(); {
+	case s.Method.Adaptive():
+		return slices.Values(carryOver(s, history))
+	case s.Method == study.Grid || n == s.Space().Size():
+		return grid(s.Space(), n)
+	default:
+		return sample(s, n)
+	}
+}
+
+// carryOver returns the configurations that a study has tried within its new space. If run_cap has
+// no room for all, it keeps those with the fewest seeds to add, and among them the baselines and
+// then the best.
+func carryOver(s *study.Study, history []study.ConfigHistory) []param.Config {
+	history = slices.DeleteFunc(slices.Clone(history), func(h study.ConfigHistory) bool { return !s.Space().Contains(h.Config) })
+	seedsTried := func(h study.ConfigHistory) (n int) {
+		for _, t := range h.Trials {
+			if slices.Contains(s.Seeds, t.Seed) {
+				n++
+			}
+		}
+		return n
+	}
+	utility := func(h study.ConfigHistory) float64 {
+		switch mean, ok := h.Mean(); {
+		case h.Config.Baseline():
+			return math.Inf(1)
+		case !ok:
+			return math.Inf(-1)
+		default:
+			return s.Metric.Goal.Utility(mean)
+		}
+	}
+	if room := s.Configurations(); len(history) > room {
+		slices.SortStableFunc(history, func(a, b study.ConfigHistory) int {
+			return cmp.Or(cmp.Compare(seedsTried(b), seedsTried(a)), cmp.Compare(utility(b), utility(a)))
+		})
+		history = history[:room]
+	}
+	kept := make([]param.Config, len(history))
+	for i, h := range history {
+		kept[i] = h.Config
+	}
+	return kept
+}
+
+// Planned returns a test of whether a valid study asks for a trial. A study that was submitted
+// again keeps the finished trials of its earlier spaces, which it may no longer ask for.
+func Planned(s *study.Study) func(config param.Config, seed int64) bool {
+	contains := s.Space().Contains
+	if !s.Method.Adaptive() && s.Configurations() < s.Space().Size() {
+		chosen := make(map[string]bool, s.Configurations())
+		for c := range configs(s, nil) {
+			chosen[c.ID()] = true
+		}
+		contains = func(c param.Config) bool { return chosen[c.ID()] }
+	}
+	return func(config param.Config, seed int64) bool { return slices.Contains(s.Seeds, seed) && contains(config) }
 }

@@ -3,11 +3,16 @@ package store
 import (
 	"bytes"
 	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
+	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -220,7 +225,7 @@ var contract = map[string]func(h *harness){
 		if all[0].State != StudyFinished || all[1].State != StudyPaused || !strings.Contains(all[1].Reason, "--upgrade") {
 			h.Errorf("statuses %+v", all)
 		}
-		h.refused(h.writer.Update(h.Context(), func(tx *Tx) error { _, err := tx.Act(Resume, "open"); return err }), "--upgrade")
+		h.refused(h.writer.Update(h.Context(), func(tx *Tx) error { _, err := tx.Act(Resume, "open", search.Planned); return err }), "--upgrade")
 		_, err = h.trySubmit(SubmitOptions{}, fixture.Tiny("open", 1, 2))
 		h.refused(err, "--upgrade")
 		_, err = h.trySubmit(SubmitOptions{Upgrade: true}, fixture.Tiny("open", 1, 2))
@@ -245,11 +250,11 @@ var contract = map[string]func(h *harness){
 		}
 	},
 
-	"a score out of range is rejected": func(h *harness) {
+	"a value that a table refuses counts as rejected": func(h *harness) {
 		h.submit(fixture.Tiny("a", 1, 1))
-		o := succeeded(h.start("a", 1)[0], 7)
+		h.start("a", 1)
 		_ = h.writer.Update(h.Context(), func(tx *Tx) error {
-			_, err := tx.Finish([]Outcome{o})
+			err := tx.exec(`UPDATE trials SET state = 'unheard of'`)
 			if !tx.Rejects(err) {
 				h.Errorf("got %v, want a rejection", err)
 			}
@@ -258,10 +263,48 @@ var contract = map[string]func(h *harness){
 		h.states("a", "running")
 	},
 
+	"metrics of any name, sign and size are kept to the bit": func(h *harness) {
+		const n = 300
+		h.submit(fixture.Tiny("a", 1, n))
+		h.update(func(tx *Tx) error { return tx.exec(`UPDATE studies SET metric = 'val/loss.top 1'`) })
+		random, outcomes := rand.New(rand.NewPCG(1, 2)), h.start("a", n)
+		var want []float64
+		for i := range outcomes {
+			x := math.Ldexp(random.NormFloat64(), random.IntN(2000)-1000)
+			outcomes[i] = succeeded(outcomes[i], -x)
+			outcomes[i].Result.Metrics["val/loss.top 1"] = x
+			want = append(want, x)
+		}
+		h.finish(outcomes...)
+		i := 0
+		h.must(h.Results(h.Context(), "a", Filter{}, func(r Result) error {
+			if x := want[i]; *r.Objective != x || *r.Metric("val/loss.top 1") != x || *r.ValidationAccuracy != -x {
+				h.Errorf("%v came back as %v, %v and %v", x, *r.Objective, r.Other, *r.ValidationAccuracy)
+			}
+			i++
+			return nil
+		}))
+		h.must(h.ScoreRows(h.Context(), "a", []string{"val/loss.top 1", "absent"}, func(r ScoreRow) error {
+			if r.Metrics[0] != want[r.Position-1] || !math.IsNaN(r.Metrics[1]) {
+				h.Errorf("%v came back as %v", want[r.Position-1], r.Metrics)
+			}
+			return nil
+		}))
+		var ranked []float64
+		h.must(h.Leaderboard(h.Context(), "a", Page{}, func(r Ranking) error {
+			ranked = append(ranked, r.ObjectiveMean)
+			return nil
+		}))
+		slices.Sort(want)
+		if slices.Reverse(want); !slices.Equal(ranked, want) {
+			h.Errorf("the leaderboard has %v, want %v", ranked, want)
+		}
+	},
+
 	"data is kept while it is used": func(h *harness) {
 		h.submit(fixture.Tiny("a", 1, 1))
 		content := bytes.Repeat([]byte{0, 1, 255}, chunkSize)
-		hash := trial.BlobHash(content)
+		hash := objective.BlobHash(content)
 		h.refused(h.writer.Update(h.Context(), func(tx *Tx) error { return tx.PutData(hash, content[1:]) }), "does not match")
 		h.update(func(tx *Tx) error { return errors.Join(tx.PutData(hash, content), tx.PutData(hash, content)) })
 		collect := func(before time.Duration) {

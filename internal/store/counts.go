@@ -3,67 +3,55 @@ package store
 import (
 	"cmp"
 	"slices"
-)
 
-// State is where a trial stands within a study.
-type State string
-
-// The states of a trial. Queued and Running are Pending with a lease.
-const (
-	Pending   State = "pending"
-	Queued    State = "queued"
-	Running   State = "running"
-	Succeeded State = "succeeded"
-	Failed    State = "failed"
-	Pruned    State = "pruned"
-	Cancelled State = "cancelled"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 var (
-	states       = []State{Pending, Queued, Running, Succeeded, Failed, Pruned, Cancelled}
-	storedStates = []State{Pending, Succeeded, Failed, Pruned, Cancelled} // in study_trials
+	states       = []study.State{study.Pending, study.Queued, study.Running, study.Succeeded, study.Failed, study.Pruned, study.Cancelled}
+	storedStates = []study.State{study.Pending, study.Succeeded, study.Failed, study.Pruned, study.Cancelled} // in study_trials
 )
 
-// Tally is a number of trials of one study in one state, or a change to that number.
-type Tally struct {
+// CountChange is a number of trials of one study in one state, or a change to that number.
+type CountChange struct {
 	Study  int64
-	State  State
+	State  study.State
 	Trials int
 }
 
-func (t *Tally) fields() []any { return []any{&t.Study, &t.State, &t.Trials} }
+func (t *CountChange) fields() []any { return []any{&t.Study, &t.State, &t.Trials} }
 
 // recount rebuilds a study's counts, after a change to many of its trials.
-func (tx *Tx) recount(study int64) error {
+func (tx *Tx) recount(id int64) error {
 	return tx.execAll([]string{
 		`DELETE FROM study_counts WHERE study_id = $1`,
 		`INSERT INTO study_counts (study_id, state, trials)
 		 SELECT study_id, state, count(*) FROM study_trials WHERE study_id = $1 GROUP BY study_id, state`,
-	}, study)
+	}, id)
 }
 
-// counting runs a change to a few trials, and carries its effect over to the counts of their
+// withCounts runs a change to a few trials, and carries its effect over to the counts of their
 // studies. It returns that effect.
-func (tx *Tx) counting(trials []int64, change func() error) (tallies, error) {
+func (tx *Tx) withCounts(trials []int64, change func() error) (countChanges, error) {
 	list := tx.ints(trials)
-	tally := func() ([]Tally, error) {
-		return collect(tx.ctx, tx.conn, (*Tally).fields,
+	count := func() ([]CountChange, error) {
+		return collect(tx.ctx, tx.conn, (*CountChange).fields,
 			`SELECT study_id, state, count(*) FROM (
-			     SELECT study_id, state FROM study_trials WHERE trial_id `+tx.inInts+` LIMIT 1000000000
-			 ) m GROUP BY study_id, state`, list) // the limit keeps the planner off the index by state
+			     SELECT study_id, state FROM study_trials WHERE trial_id `+tx.inInts+` `+fence+`
+			 ) m GROUP BY study_id, state`, list) // unfenced, the planner may read the whole index by state, which is sorted as it wants
 	}
-	before, err := tally()
+	before, err := count()
 	if err != nil {
 		return nil, err
 	}
 	if err := change(); err != nil {
 		return nil, err
 	}
-	after, err := tally()
+	after, err := count()
 	if err != nil {
 		return nil, err
 	}
-	var changes tallies
+	var changes countChanges
 	changes.merge(after)
 	for _, t := range before {
 		changes.add(t.Study, t.State, -t.Trials)
@@ -71,28 +59,28 @@ func (tx *Tx) counting(trials []int64, change func() error) (tallies, error) {
 	return changes, tx.send(changes.write())
 }
 
-// tallies are changes to the counts, sorted by study and state. None of them is zero.
-type tallies []Tally
+// countChanges are changes to the counts, sorted by study and state. None of them is zero.
+type countChanges []CountChange
 
-func (ts *tallies) add(study int64, state State, trials int) {
-	i, found := slices.BinarySearchFunc(*ts, Tally{Study: study, State: state}, func(a, b Tally) int {
+func (ts *countChanges) add(id int64, state study.State, trials int) {
+	i, found := slices.BinarySearchFunc(*ts, CountChange{Study: id, State: state}, func(a, b CountChange) int {
 		return cmp.Or(cmp.Compare(a.Study, b.Study), cmp.Compare(a.State, b.State))
 	})
 	if !found {
-		*ts = slices.Insert(*ts, i, Tally{Study: study, State: state})
+		*ts = slices.Insert(*ts, i, CountChange{Study: id, State: state})
 	}
 	if (*ts)[i].Trials += trials; (*ts)[i].Trials == 0 {
 		*ts = slices.Delete(*ts, i, i+1)
 	}
 }
 
-func (ts *tallies) merge(others tallies) {
+func (ts *countChanges) merge(others countChanges) {
 	for _, t := range others {
 		ts.add(t.Study, t.State, t.Trials)
 	}
 }
 
-func (ts tallies) write() write {
+func (ts countChanges) write() write {
 	w := write{query: `INSERT INTO study_counts (study_id, state, trials) VALUES ($1, $2, $3)
 		ON CONFLICT (study_id, state) DO UPDATE SET trials = study_counts.trials + excluded.trials`}
 	for _, t := range ts {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -23,7 +23,7 @@ func (tx *Tx) TouchData(hash string) (bool, error) {
 
 // PutData stores an encoded data set under its SHA-256.
 func (tx *Tx) PutData(hash string, content []byte) error {
-	if trial.BlobHash(content) != hash {
+	if objective.BlobHash(content) != hash {
 		return usererr.Errorf("the data does not match its SHA-256 %s; send it again", hash)
 	}
 	if stored, err := tx.TouchData(hash); stored || err != nil {

@@ -108,10 +108,10 @@ func (w *walk) steer(name string) {
 		}
 		work, grid := all[i], *all[i].Study
 		grid.Method, grid.RunCap = study.Grid, 0
-		config := oneOf(w, slices.Collect(search.Trials(&grid))...).Config
-		history, err := tx.History(work.ID)
+		config := oneOf(w, slices.Collect(search.Trials(&grid, nil))...).Config
+		history, err := tx.History(work)
 		w.must(err)
-		if !slices.ContainsFunc(history, func(t Tried) bool { return t.Config == config }) {
+		if !slices.ContainsFunc(history, func(t study.ConfigHistory) bool { return t.Config.Equal(config) }) {
 			w.Log("propose", config, "to", name)
 			_, err = tx.Propose(work, config)
 		} else if work.Study.EarlyTerminate != nil {
@@ -131,9 +131,12 @@ func (w *walk) report() {
 			o = ended(o, oneOf(w, trial.Failed, trial.Failed, trial.TimedOut, trial.Lost, trial.Returned, trial.Stopped), "no luck")
 		} else {
 			o = succeeded(o, float64(w.random.IntN(5))/4) // few values, so that means tie
-			scores := &o.Result.Scores
-			scores.LabelFreeScore = oneOf(w, nil, new(0.25), new(0.5), new(0.5))
-			scores.TestAccuracy = oneOf(w, nil, scores.TestAccuracy, scores.TestAccuracy)
+			if score := oneOf(w, 0, 0.25, 0.5, 0.5); score > 0 {
+				o.Result.Metrics[trial.LabelFreeScore] = score
+			}
+			if oneOf(w, true, false, false) {
+				delete(o.Result.Metrics, trial.TestAccuracy)
+			}
 		}
 		w.Log("trial", o.Trial, o.Ending)
 		batch = append(batch, o)
@@ -157,7 +160,7 @@ func (w *walk) check() {
 	}
 	for _, name := range []string{"a", "b", "c"} {
 		if p, exists := w.plans[name]; exists {
-			w.briefsAgree(name)
+			w.scoreRowsAgree(name)
 			w.ranksAgree(name, p.seeds)
 		}
 	}

@@ -80,7 +80,7 @@ func (h *harness) trySubmit(options SubmitOptions, studies ...string) (receipt R
 			}
 		}
 		for _, s := range batch.Studies {
-			if receipt, err = tx.Submit(s, search.Trials(s), options); err != nil {
+			if receipt, err = tx.Submit(s, search.Trials, options); err != nil {
 				return err
 			}
 		}
@@ -99,7 +99,7 @@ func (h *harness) submit(study string) Receipt {
 func (h *harness) act(action Action, name string) (trials int) {
 	h.Helper()
 	h.update(func(tx *Tx) (err error) {
-		trials, err = tx.Act(action, name)
+		trials, err = tx.Act(action, name, search.Planned)
 		return err
 	})
 	return trials
@@ -109,9 +109,9 @@ func (h *harness) act(action Action, name string) (trials int) {
 func (h *harness) start(name string, n int) (outcomes []Outcome) {
 	h.Helper()
 	h.update(func(tx *Tx) error {
-		var id int64
-		h.must(tx.conn.QueryRowContext(tx.ctx, `SELECT id FROM studies WHERE name = $1`, name).Scan(&id))
-		candidates, err := tx.Candidates(id, 0, n)
+		var w Work
+		h.must(tx.conn.QueryRowContext(tx.ctx, `SELECT id, definition FROM studies WHERE name = $1`, name).Scan(&w.ID, jsonField{&w.Study}))
+		candidates, err := tx.Candidates(w, 0, n)
 		h.must(err)
 		var leases []Lease
 		for _, c := range candidates {
@@ -139,8 +139,11 @@ func (h *harness) finish(outcomes ...Outcome) {
 func succeeded(o Outcome, score float64) Outcome {
 	o.Ending = trial.Succeeded
 	o.Result = trial.Result{
-		Scores: trial.Scores{ValidationAccuracy: &score, TestAccuracy: new(score / 2)}, StopReason: "converged", Kernel: "portable", CPUSeconds: 1.5,
-		Curve:     []trial.Point{{Phase: "unsupervised", Step: 1, Loss: new(2.0)}, {Phase: "supervised", Step: 2, Loss: new(0.5), ValidationAccuracy: &score}},
+		Metrics: trial.Metrics{trial.ValidationAccuracy: score, trial.TestAccuracy: score / 2}, StopReason: "converged", Kernel: "portable", CPUSeconds: 1.5,
+		Curve: []trial.Step{
+			{Phase: "unsupervised", Number: 1, Metrics: trial.Metrics{trial.Loss: 2}},
+			{Phase: "supervised", Number: 2, Metrics: trial.Metrics{trial.Loss: 0.5, trial.ValidationAccuracy: score}},
+		},
 		Confusion: &trial.Confusion{Samples: "test", Classes: []string{"a", "b\x00"}, Counts: [][]int{{1, 2}, {3, 4}}},
 	}
 	return o
@@ -171,7 +174,7 @@ func (h *harness) expect(query, want string) {
 func (h *harness) states(name, want string) {
 	h.Helper()
 	var got []string
-	counted := map[State]int{}
+	counted := map[study.State]int{}
 	h.must(h.Results(h.Context(), name, Filter{}, func(r Result) error {
 		got = append(got, string(r.State))
 		counted[r.State]++
@@ -180,19 +183,19 @@ func (h *harness) states(name, want string) {
 	if strings.Join(got, " ") != want {
 		h.Errorf("study %s has trials %v, want %s", name, got, want)
 	}
-	h.briefsAgree(name)
+	h.scoreRowsAgree(name)
 	h.summariesAgree()
 	s, err := h.Status(h.Context(), name)
 	h.must(err)
-	for state, n := range map[State]int{
-		Pending: s.Pending, Queued: s.Queued, Running: s.Running, Succeeded: s.Succeeded, Failed: s.Failed, Pruned: s.Pruned, Cancelled: s.Cancelled,
+	for state, n := range map[study.State]int{
+		study.Pending: s.Pending, study.Queued: s.Queued, study.Running: s.Running, study.Succeeded: s.Succeeded, study.Failed: s.Failed, study.Pruned: s.Pruned, study.Cancelled: s.Cancelled,
 	} {
-		var paged []State
+		var paged []study.State
 		h.must(h.Results(h.Context(), name, Filter{State: state, Page: Page{Offset: 1, Limit: 2}}, func(r Result) error {
 			paged = append(paged, r.State)
 			return nil
 		}))
-		if want := slices.Repeat([]State{state}, min(2, max(0, counted[state]-1))); !slices.Equal(paged, want) {
+		if want := slices.Repeat([]study.State{state}, min(2, max(0, counted[state]-1))); !slices.Equal(paged, want) {
 			h.Errorf("a page of the %s trials of %s has %v, want %v", state, name, paged, want)
 		}
 		if n != counted[state] {
@@ -201,29 +204,30 @@ func (h *harness) states(name, want string) {
 	}
 }
 
-// briefsAgree checks the copies in study_trials against the view results.
-func (h *harness) briefsAgree(name string) {
+// scoreRowsAgree checks the copies in study_trials against the view results.
+func (h *harness) scoreRowsAgree(name string) {
 	h.Helper()
-	var briefs []Brief
-	h.must(h.Briefs(h.Context(), name, func(b Brief) error {
-		briefs = append(briefs, b)
+	var rows []ScoreRow
+	h.must(h.ScoreRows(h.Context(), name, trial.StandardMetrics[:], func(b ScoreRow) error {
+		b.Metrics = slices.Clone(b.Metrics)
+		rows = append(rows, b)
 		return nil
 	}))
-	slices.SortFunc(briefs, func(a, b Brief) int { return int(a.Position - b.Position) })
+	slices.SortFunc(rows, func(a, b ScoreRow) int { return int(a.Position - b.Position) })
 	var got, want []string
-	for _, b := range briefs {
-		got = append(got, fmt.Sprint(b.State, b.Seed, b.Scores))
+	for _, b := range rows {
+		got = append(got, fmt.Sprint(b.State, b.Seed, b.Metrics))
 	}
 	h.must(h.Results(h.Context(), name, Filter{}, func(r Result) error {
 		var scores []float64
-		for _, score := range study.Scores {
-			scores = append(scores, *cmp.Or(r.Get(score), new(math.NaN())))
+		for _, score := range trial.StandardMetrics {
+			scores = append(scores, *cmp.Or(r.Metric(score), new(math.NaN())))
 		}
 		want = append(want, fmt.Sprint(r.State, r.Seed, scores))
 		return nil
 	}))
 	if !slices.Equal(got, want) {
-		h.Errorf("the briefs of %s are %v, and its results %v", name, got, want)
+		h.Errorf("the rows of %s are %v, and its results %v", name, got, want)
 	}
 }
 

@@ -1,10 +1,11 @@
 package store
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -28,12 +29,12 @@ func (tx *Tx) Work() ([]Work, error) {
 			return []any{&w.ID, jsonField{&w.Study}, &w.Paused, &w.Unproposed, intoTime(&w.Submitted)}
 		}, `
 		SELECT id, definition, state = 'paused', CASE WHEN state = 'cancelled' THEN 0 ELSE unproposed END, submitted_at
-		FROM studies s WHERE revision = $1 AND `+hasWork+` ORDER BY id`, study.Revision)
+		FROM studies s WHERE revision = $1 AND `+hasWork+` ORDER BY id`, objective.Revision)
 }
 
 // Current reports whether a study is still as it was when w was read: not submitted again, nor deleted.
 func (tx *Tx) Current(w Work) (current bool, err error) {
-	err = tx.conn.QueryRowContext(tx.ctx, `SELECT count(*) > 0 FROM studies WHERE `+asRead, w.ID, timeText(w.Submitted)).Scan(&current)
+	err = tx.conn.QueryRowContext(tx.ctx, `SELECT count(*) > 0 FROM studies WHERE `+notResubmitted, w.ID, timeText(w.Submitted)).Scan(&current)
 	return current, err
 }
 
@@ -46,7 +47,7 @@ func (tx *Tx) Unfinished() ([]int64, error) {
 type Candidate struct {
 	Trial  int64
 	Hash   string
-	Config study.Config
+	Config param.Config
 	Seed   int64
 	Losses int
 	// Timeout is the longest that any study which waits for the trial allows, 0 for no limit.
@@ -55,14 +56,15 @@ type Candidate struct {
 
 // Candidates returns up to limit trials of a study that is not paused, in their order, after
 // skipping some.
-func (tx *Tx) Candidates(id int64, skip, limit int) ([]Candidate, error) {
+func (tx *Tx) Candidates(w Work, skip, limit int) ([]Candidate, error) {
 	type row struct {
 		Candidate
-		label   string
 		seconds float64
 	}
 	rows, err := collect(tx.ctx, tx.conn,
-		func(r *row) []any { return []any{&r.Trial, &r.Hash, &r.label, &r.Seed, &r.Losses, &r.seconds} }, `
+		func(r *row) []any {
+			return []any{&r.Trial, &r.Hash, intoConfig(w.Study, &r.Config), &r.Seed, &r.Losses, &r.seconds}
+		}, `
 		SELECT t.id, t.hash, next.label, t.seed, t.losses, (
 		    SELECT CASE WHEN min(s.timeout_seconds) = 0 THEN 0 ELSE max(s.timeout_seconds) END
 		    FROM study_trials o CROSS JOIN studies s
@@ -75,15 +77,12 @@ func (tx *Tx) Candidates(id int64, skip, limit int) ([]Candidate, error) {
 		    ORDER BY position LIMIT $2 OFFSET $3
 		) next CROSS JOIN trials t
 		WHERE t.id = next.trial_id
-		ORDER BY next.position`, id, limit, skip)
+		ORDER BY next.position`, w.ID, limit, skip)
 	if err != nil {
 		return nil, err
 	}
 	candidates := make([]Candidate, len(rows))
 	for i, r := range rows {
-		if r.Config, err = study.ParseConfig(r.label); err != nil {
-			return nil, fmt.Errorf("the parameters of trial %s: %w", r.Hash, err)
-		}
 		r.Timeout = time.Duration(r.seconds * float64(time.Second))
 		candidates[i] = r.Candidate
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -25,12 +26,12 @@ type Outcome struct {
 // same result. Any other ending counts only if its ticket still holds the lease. So a stale
 // failure cannot undo a success, and a repeated message changes nothing. A study that cancelled
 // or pruned the trial is left as it is.
-func (tx *Tx) Finish(outcomes []Outcome) ([]Tally, error) {
+func (tx *Tx) Finish(outcomes []Outcome) ([]CountChange, error) {
 	if len(outcomes) == 0 {
 		return nil, nil
 	}
 	var trials []int64
-	var changes tallies
+	var changes countChanges
 	successes := write{query: recordSuccess}
 	for _, o := range outcomes {
 		trials = append(trials, o.Trial)
@@ -41,11 +42,11 @@ func (tx *Tx) Finish(outcomes []Outcome) ([]Tally, error) {
 			row, err = successRow(o)
 			successes.rows = append(successes.rows, row)
 		case trial.TimedOut: // the one ending that changes a state in study_trials by itself
-			var failed tallies
-			failed, err = tx.counting([]int64{o.Trial}, func() error { return tx.fallShort(o) })
+			var failed countChanges
+			failed, err = tx.withCounts([]int64{o.Trial}, func() error { return tx.recordFailure(o) })
 			changes.merge(failed)
 		default:
-			err = tx.fallShort(o)
+			err = tx.recordFailure(o)
 		}
 		if err != nil {
 			return nil, err
@@ -66,7 +67,8 @@ const recordSuccess = `
 	    state = 'succeeded', error = NULL, attempts = attempts + 1, worker = $3, started_at = $4, finished_at = $5,
 	    cpu_seconds = $6, stop_reason = $7, kernel = $8, version = $9, curve = $10, confusion = $11,
 	    train_accuracy = $12, validation_accuracy = $13, test_accuracy = $14, source_test_accuracy = $15,
-	    unsupervised_validation_accuracy = $16, unsupervised_test_accuracy = $17, label_free_score = $18, scores = $19
+	    unsupervised_validation_accuracy = $16, unsupervised_test_accuracy = $17, label_free_score = $18,
+	    other_metrics = $19, scores = $20
 	WHERE id = $1 AND hash || '' = $2 AND state <> 'succeeded'`
 
 func successRow(o Outcome) ([]any, error) {
@@ -79,17 +81,16 @@ func successRow(o Outcome) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := r.Scores
-	return []any{
+	row := []any{
 		o.Trial, cleanText(o.Hash), cleanText(o.Worker), timeText(o.Started), timeText(o.Finished),
 		finite(&r.CPUSeconds), cleanText(r.StopReason), cleanText(r.Kernel), cleanText(o.Version), curve, confusion,
-		finite(s.TrainAccuracy), finite(s.ValidationAccuracy), finite(s.TestAccuracy), finite(s.SourceTestAccuracy),
-		finite(s.UnsupervisedValidationAccuracy), finite(s.UnsupervisedTestAccuracy), finite(s.LabelFreeScore), packScores(s),
-	}, nil
+	}
+	metrics, err := metricCells(r.Metrics)
+	return append(row, metrics...), err
 }
 
-// fallShort records an attempt that ended without a result.
-func (tx *Tx) fallShort(o Outcome) error {
+// recordFailure records an attempt that ended without a result.
+func (tx *Tx) recordFailure(o Outcome) error {
 	held, err := tx.affected(`DELETE FROM leases WHERE trial_id = $1 AND ticket = $2`, o.Trial, o.Ticket)
 	if err != nil {
 		return err
@@ -98,21 +99,21 @@ func (tx *Tx) fallShort(o Outcome) error {
 	if err != nil {
 		return err
 	}
-	// spent keeps what there is of the run for the studies in which the trial is in a given state.
-	spent := func(state State) (int, error) {
+	// savePartial keeps the CPU time and the curve so far, in the studies where the trial has a state.
+	savePartial := func(state study.State) (int, error) {
 		return tx.affected(`UPDATE study_trials SET cpu_seconds = $2, curve = $3, finished_at = $5
 			WHERE trial_id = $1 AND cpu_seconds IS NULL AND state || '' = $4`,
 			o.Trial, finite(&o.Result.CPUSeconds), curve, string(state), timeText(o.Finished))
 	}
-	counts := held > 0 && o.Ending != trial.Returned
-	if o.Ending == trial.Stopped { // it counts if it was pruned, which took its lease
-		pruned, err := spent(Pruned)
+	charged := held > 0 && o.Ending != trial.Returned
+	if o.Ending == trial.Stopped { // pruning has ended its lease, but the attempt still counts
+		pruned, err := savePartial(study.Pruned)
 		if err != nil {
 			return err
 		}
-		counts = pruned > 0
+		charged = pruned > 0
 	}
-	if !counts {
+	if !charged {
 		return nil
 	}
 	err = tx.exec(`UPDATE trials SET attempts = attempts + 1, worker = $2, started_at = $3, finished_at = $4
@@ -135,19 +136,19 @@ func (tx *Tx) fallShort(o Outcome) error {
 			  AND (SELECT timeout_seconds > 0 AND timeout_seconds <= $2 FROM studies WHERE id = study_id)`,
 			o.Trial, (o.Timeout + time.Microsecond).Seconds(), reason)
 		if err == nil {
-			_, err = spent(Failed)
+			_, err = savePartial(study.Failed)
 		}
 	case trial.Failed:
 		err = tx.exec(`UPDATE trials SET state = 'failed', error = $2 WHERE id = $1 AND state = 'pending'`, o.Trial, reason)
 		if err == nil {
-			_, err = spent(Pending)
+			_, err = savePartial(study.Pending)
 		}
 	}
 	return err
 }
 
-// SetAside keeps a worker's message that cannot be stored as an outcome, so that it blocks nothing.
-func (tx *Tx) SetAside(content []byte, reason string) error {
+// SaveRejected keeps a worker's message that cannot be stored as an outcome, so that it blocks nothing.
+func (tx *Tx) SaveRejected(content []byte, reason string) error {
 	return tx.exec(`INSERT INTO rejected_reports (received_at, reason, content) VALUES ($1, $2, $3)`,
 		timeText(time.Now()), cleanText(reason), append([]byte{}, content...))
 }

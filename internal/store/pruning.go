@@ -3,63 +3,57 @@ package store
 import (
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/search"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// Interest is a study that waits for a trial.
-type Interest struct {
+// Waiter is a study that waits for a trial.
+type Waiter struct {
 	Study  int64
-	Config study.Config
+	Config string // as [param.Config.Encode] gives it
 	Seed   int64
 }
 
-// Interests returns one for each study that waits for a trial, paused or not.
-func (tx *Tx) Interests(trial int64, hash string) ([]Interest, error) {
-	return collect(tx.ctx, tx.conn, func(i *Interest) []any { return []any{&i.Study, jsonField{&i.Config}, &i.Seed} }, `
-		SELECT m.study_id, t.params, t.seed FROM trials t CROSS JOIN study_trials m
+// Waiters returns the studies that wait for a trial, paused or not.
+func (tx *Tx) Waiters(trial int64, hash string) ([]Waiter, error) {
+	return collect(tx.ctx, tx.conn, func(w *Waiter) []any { return []any{&w.Study, &w.Config, &w.Seed} }, `
+		SELECT m.study_id, m.label, m.seed FROM trials t CROSS JOIN study_trials m
 		WHERE t.id = $1 AND t.hash || '' = $2 AND m.trial_id = t.id AND m.state || '' = 'pending'`, trial, hash)
 }
 
-// AddMark keeps the score of a study's first seed at a rung. The first one of a run stands.
-func (tx *Tx) AddMark(w Work, m search.Mark) error {
+// AddRungScore keeps the score of a study's first seed at a rung, unless its run has one there.
+func (tx *Tx) AddRungScore(w Work, r study.RungScore) error {
 	return tx.exec(`
 		INSERT INTO rung_scores (study_id, config, seed, step, model, score)
-		SELECT id, $3, $4, $5, $6, $7 FROM studies WHERE `+asRead+` ON CONFLICT DO NOTHING`,
-		w.ID, timeText(w.Submitted), m.Run, w.Study.Seeds[0], m.Step, string(m.Field), m.Score)
+		SELECT id, $3, $4, $5, $6, $7 FROM studies WHERE `+notResubmitted+` ON CONFLICT DO NOTHING`,
+		w.ID, timeText(w.Submitted), r.Run, w.Study.Seeds[0], r.Step, r.Group, r.Score)
 }
 
-// Marks returns the scores of a study's first seed at its rungs: those that AddMark kept, and
-// those in the curves of trials that it did not judge, as when another study ran them.
-func (tx *Tx) Marks(w Work) ([]search.Mark, error) {
+// RungScores returns the scores of a study's first seed at its rungs. They are those that
+// AddRungScore kept, and those that fromCurve finds in the curves of trials that succeeded without
+// being judged, as when another study ran them.
+func (tx *Tx) RungScores(w Work, fromCurve func(*study.Study, param.Config, []trial.Step) []study.RungScore) ([]study.RungScore, error) {
 	seed := w.Study.Seeds[0]
-	marks, err := collect(tx.ctx, tx.conn, func(m *search.Mark) []any { return []any{&m.Run, &m.Field, &m.Step, &m.Score} },
+	scores, err := collect(tx.ctx, tx.conn, func(r *study.RungScore) []any { return []any{&r.Run, &r.Group, &r.Step, &r.Score} },
 		`SELECT config, model, step, score FROM rung_scores WHERE study_id = $1 AND seed = $2`, w.ID, seed)
 	if err != nil {
 		return nil, err
 	}
 	type row struct {
-		config study.Config
-		curve  []trial.Point
+		config param.Config
+		curve  []trial.Step
 	}
-	err = visit(tx.ctx, tx.conn, func(r *row) []any { return []any{jsonField{&r.config}, jsonField{&r.curve}} },
+	err = visit(tx.ctx, tx.conn, func(r *row) []any { return []any{intoConfig(w.Study, &r.config), jsonField{&r.curve}} },
 		func(r row) error {
-			for _, step := range search.Rungs(w.Study, r.config, seed) {
-				if step > len(r.curve) {
-					break
-				}
-				if score := r.curve[step-1].Score(w.Study.Metric.Name); score != nil {
-					marks = append(marks, search.NewMark(r.config, step, *score))
-				}
-			}
+			scores = append(scores, fromCurve(w.Study, r.config, r.curve)...)
 			return nil
 		}, `
-		SELECT t.params, t.curve FROM study_trials m CROSS JOIN trials t
+		SELECT m.label, t.curve FROM study_trials m CROSS JOIN trials t
 		WHERE m.study_id = $1 AND m.state = 'succeeded' AND t.id = m.trial_id AND t.seed = $2
 		  AND NOT EXISTS (SELECT 1 FROM rung_scores r WHERE r.study_id = $1 AND r.config = m.config AND r.seed = $2 AND r.step = $3)`,
 		w.ID, seed, w.Study.EarlyTerminate.MinIter)
-	return marks, err
+	return scores, err
 }
 
 // Pruning is the effect of Prune.
@@ -74,13 +68,13 @@ type Pruning struct {
 //
 // Leases that no study needs any more end, except that of the trial named as asking. Its worker
 // is waiting to be told, and then reports the run so far.
-func (tx *Tx) Prune(w Work, config study.Config, asking int64) (p Pruning, err error) {
+func (tx *Tx) Prune(w Work, config param.Config, asking int64) (p Pruning, err error) {
 	rows, err := tx.rowsOf(seedsOf(w.Study, config))
 	if err != nil {
 		return p, err
 	}
 	list, now := tx.ints(rows), timeText(time.Now())
-	_, err = tx.counting(rows, func() (err error) {
+	_, err = tx.withCounts(rows, func() (err error) {
 		p.Trials, err = tx.affected(`
 			UPDATE study_trials SET state = 'pruned', finished_at = $4
 			WHERE trial_id `+tx.inInts+` AND study_id + 0 = $2 AND state || '' = 'pending'
@@ -101,16 +95,16 @@ func (tx *Tx) Prune(w Work, config study.Config, asking int64) (p Pruning, err e
 }
 
 // pruneAddedSeeds prunes the seeds that a submission has added, after a position, to pruned
-// configurations. One that has been revived since is not pruned, though a seed that it left out
-// still is. It returns how many of them had no outcome to count as finished by.
+// configurations. A configuration with an earlier seed that is pending or has succeeded does not
+// count as pruned. It returns how many of the pruned trials have no outcome from another study.
 func (tx *Tx) pruneAddedSeeds(id, position int64) (unfinished int, err error) {
-	added, err := collect(tx.ctx, tx.conn, single[State], `
+	added, err := collect(tx.ctx, tx.conn, single[study.State], `
 		UPDATE study_trials SET state = 'pruned', finished_at = $2 WHERE study_id = $1 AND state = 'pending' AND position > $3
 		  AND config IN (SELECT config FROM study_trials WHERE study_id = $1 AND state = 'pruned' EXCEPT
 		                 SELECT config FROM study_trials WHERE study_id = $1 AND state IN ('pending', 'succeeded') AND position <= $3)
 		RETURNING (SELECT t.state FROM trials t WHERE t.id = trial_id)`, id, timeText(time.Now()), position)
 	for _, state := range added {
-		if state == Pending {
+		if state == study.Pending {
 			unfinished++
 		}
 	}

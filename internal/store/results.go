@@ -8,12 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// Setting is a configuration as the views show it. A weight that the model does not use is nil.
-type Setting struct {
+// ConfigColumns is a configuration as the views show it. A weight that the model does not use is nil.
+type ConfigColumns struct {
 	Model        string          `json:"model"`
 	Lambda       *float64        `json:"lambda"`
 	Mu           *float64        `json:"mu"`
@@ -24,9 +25,9 @@ type Setting struct {
 	ConfigID     string          `json:"config_id"`
 }
 
-const settingColumns = `model, lambda, mu, mu_p, gamma_p, lambda_retain, params, config_id`
+const configColumns = `model, lambda, mu, mu_p, gamma_p, lambda_retain, params, config_id`
 
-func (s *Setting) fields() []any {
+func (s *ConfigColumns) fields() []any {
 	return []any{&s.Model, &s.Lambda, &s.Mu, &s.MuP, &s.GammaP, &s.LambdaRetain, (*[]byte)(&s.Params), &s.ConfigID}
 }
 
@@ -34,7 +35,7 @@ func (s *Setting) fields() []any {
 type Ranking struct {
 	Study string `json:"study"`
 	Rank  int    `json:"rank"`
-	Setting
+	ConfigColumns
 	Seeds            int      `json:"seeds"`
 	ObjectiveMean    float64  `json:"objective_mean"`
 	ObjectiveStd     *float64 `json:"objective_std"`
@@ -63,24 +64,24 @@ func (s *Store) Leaderboard(ctx context.Context, name string, page Page, yield f
 		r.Study, r.Rank = name, rank
 		return append(r.fields(), &r.Seeds, &r.ObjectiveMean, &r.ObjectiveStd, &r.TestAccuracyMean, &r.TestAccuracyStd)
 	}, yield, `
-		SELECT `+settingColumns+`, seeds, objective_mean, objective_std, test_accuracy_mean, test_accuracy_std
+		SELECT `+configColumns+`, seeds, objective_mean, objective_std, test_accuracy_mean, test_accuracy_std
 		FROM (
 		    SELECT *, config AS config_id FROM study_configs WHERE study_id = (SELECT id FROM studies WHERE name = $1)
-		    ORDER BY sort_key, position LIMIT $2 OFFSET $3
+		    ORDER BY incomplete, rank_key, position LIMIT $2 OFFSET $3
 		) c CROSS JOIN trials t
-		WHERE t.id = c.trial_id ORDER BY sort_key, position`,
+		WHERE t.id = c.trial_id ORDER BY incomplete, rank_key, position`,
 		name, page.limit(), page.Offset)
 }
 
 // Result is a row of the view results.
 type Result struct {
-	Study   string `json:"study"`
-	TrialID string `json:"trial_id"`
-	State   State  `json:"state"`
-	Seed    int64  `json:"seed"`
-	Setting
+	Study   string      `json:"study"`
+	TrialID string      `json:"trial_id"`
+	State   study.State `json:"state"`
+	Seed    int64       `json:"seed"`
+	ConfigColumns
 	Objective *float64 `json:"objective"`
-	trial.Scores
+	Scores
 	Attempts   int        `json:"attempts"`
 	Worker     *string    `json:"worker"`
 	CPUSeconds *float64   `json:"cpu_seconds"`
@@ -94,22 +95,24 @@ type Result struct {
 	Version    *string    `json:"version"`
 }
 
-const resultColumns = settingColumns + `, study, trial_id, state, seed, objective,
-	train_accuracy, validation_accuracy, test_accuracy, source_test_accuracy,
-	unsupervised_validation_accuracy, unsupervised_test_accuracy, label_free_score,
-	attempts, worker, cpu_seconds, started_at, finished_at, error, stop_reason, revision, kernel, data_hash, version`
+// resultColumns reads a row r of the view results.
+var resultColumns = configColumns + `, study, trial_id, state, seed, objective,
+	attempts, worker, cpu_seconds, started_at, finished_at, error, stop_reason, revision, kernel, data_hash, version,
+	(SELECT other_metrics FROM trials t WHERE t.hash = r.trial_id AND r.state = 'succeeded'), ` + strings.Join(trial.StandardMetrics[:], ", ")
 
 func (r *Result) fields() []any {
-	return append(r.Setting.fields(), &r.Study, &r.TrialID, &r.State, &r.Seed, &r.Objective,
-		&r.TrainAccuracy, &r.ValidationAccuracy, &r.TestAccuracy, &r.SourceTestAccuracy,
-		&r.UnsupervisedValidationAccuracy, &r.UnsupervisedTestAccuracy, &r.LabelFreeScore,
+	fields := append(r.ConfigColumns.fields(), &r.Study, &r.TrialID, &r.State, &r.Seed, &r.Objective,
 		&r.Attempts, &r.Worker, &r.CPUSeconds, intoOptionalTime(&r.StartedAt), intoOptionalTime(&r.FinishedAt),
-		&r.Error, &r.StopReason, &r.Revision, &r.Kernel, &r.DataHash, &r.Version)
+		&r.Error, &r.StopReason, &r.Revision, &r.Kernel, &r.DataHash, &r.Version, jsonField{&r.Other})
+	for _, field := range r.standard() {
+		fields = append(fields, field)
+	}
+	return fields
 }
 
 // Filter selects trials of a study. A field left empty selects all.
 type Filter struct {
-	State    State
+	State    study.State
 	ConfigID string
 	Page
 }
@@ -128,11 +131,11 @@ func (s *Store) Results(ctx context.Context, name string, filter Filter, yield f
 			return err
 		}
 		in := s.dialect.statements()
-		for chunk := range slices.Chunk(chosen, lookedUpAtOnce) {
-			// The limit keeps the planner from starting at the study.
+		for chunk := range slices.Chunk(chosen, lookupBatch) {
+			// The fence keeps the planner from starting at the study, and reading all of its trials.
 			err := visit(ctx, q, (*Result).fields, yield, `
 				SELECT `+resultColumns+` FROM (
-				    SELECT * FROM results WHERE trial_id IN (SELECT hash FROM trials WHERE id `+in.inInts+`) LIMIT 1000000000
+				    SELECT * FROM results WHERE trial_id IN (SELECT hash FROM trials WHERE id `+in.inInts+`) `+fence+`
 				) r WHERE study = $2 ORDER BY position`, ints(s.dialect, chunk), name)
 			if err != nil {
 				return err
@@ -142,12 +145,12 @@ func (s *Store) Results(ctx context.Context, name string, filter Filter, yield f
 	})
 }
 
-const lookedUpAtOnce = 200
+const lookupBatch = 200
 
 // membersIn returns a query for the trials of study $1 that are in a state, or with none for all.
 // They must have the configuration $2, unless that is empty. Each stored state has a branch of its
 // own, which an index serves in the order of the study, so that SQLite need only merge them.
-func membersIn(state State) string {
+func membersIn(state study.State) string {
 	const members = `SELECT trial_id, position FROM study_trials WHERE study_id = $1 AND ($2 = '' OR config = $2) AND state = `
 	switch state {
 	case "":
@@ -156,9 +159,9 @@ func membersIn(state State) string {
 			branches = append(branches, members+`'`+string(stored)+`'`)
 		}
 		return strings.Join(branches, ` UNION ALL `)
-	case Pending:
+	case study.Pending:
 		return members + `'pending' AND trial_id NOT IN (SELECT trial_id FROM leases)`
-	case Queued, Running:
+	case study.Queued, study.Running:
 		return members + `'pending' AND trial_id IN (SELECT trial_id FROM leases WHERE state = '` + string(state) + `')`
 	}
 	return members + `'` + string(state) + `'`
@@ -167,7 +170,7 @@ func membersIn(state State) string {
 // Detail is all that is kept of a trial.
 type Detail struct {
 	Result
-	Curve     []trial.Point    `json:"curve"`
+	Curve     []trial.Step     `json:"curve"`
 	Confusion *trial.Confusion `json:"confusion"`
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
@@ -27,10 +29,8 @@ func adaptive(from, to, runCap int, extra ...string) string {
 	return stepped("a", from, to, append(extra, "method: bayes", fmt.Sprint("run_cap: ", runCap))...)
 }
 
-func withC(c int) study.Config {
-	config := study.DefaultConfig("dsc")
-	config.ClassifierC = float64(c)
-	return config
+func withC(c int) param.Config {
+	return fixture.With(params.Table.Defaults("dsc"), "classifier_c", float64(c))
 }
 
 func (h *harness) workNamed(name string) (w Work) {
@@ -75,11 +75,11 @@ func (h *harness) tried(want string, unproposed int) {
 	h.Helper()
 	var got []string
 	h.update(func(tx *Tx) error {
-		var id int64
-		h.must(tx.conn.QueryRowContext(tx.ctx, `SELECT id FROM studies WHERE name = 'a'`).Scan(&id))
-		history, err := tx.History(id)
+		var w Work
+		h.must(tx.conn.QueryRowContext(tx.ctx, `SELECT id, definition FROM studies WHERE name = 'a'`).Scan(&w.ID, jsonField{&w.Study}))
+		history, err := tx.History(w)
 		for _, t := range history {
-			got = append(got, fmt.Sprint(t.Config.ClassifierC))
+			got = append(got, fmt.Sprint(t.Config.Float("classifier_c")))
 			for _, try := range t.Trials {
 				got = append(got, string(try.State))
 			}
@@ -142,7 +142,7 @@ var searchContract = map[string]func(h *harness){
 		o := h.start("a", 1)[0]
 		h.finish(succeeded(o, 0.75))
 		h.update(func(tx *Tx) error {
-			history, err := tx.HistoryOf(w.ID, []int64{1, o.Trial})
+			history, err := tx.HistoryOf(w, []int64{1, o.Trial})
 			h.must(err)
 			pending, err := tx.CountPending(w.ID)
 			if mean, _ := history[0].Mean(); len(history) != 1 || mean != 0.625 || pending != 2 {
@@ -172,7 +172,7 @@ var searchContract = map[string]func(h *harness){
 
 		h.act(Delete, "a")
 		h.propose(w, 2)
-		h.update(func(tx *Tx) error { return tx.AddMark(w, search.NewMark(withC(1), 2, 0.5)) })
+		h.update(func(tx *Tx) error { return tx.AddRungScore(w, search.NewRungScore(w.Study, withC(1), 2, 0.5)) })
 		h.expect(`SELECT (SELECT count(*) FROM study_trials) + (SELECT count(*) FROM rung_scores)`, "0")
 	},
 
@@ -249,9 +249,9 @@ var searchContract = map[string]func(h *harness){
 		h.submit(stepped("b", 1, 2))
 		h.states("b", "running pending")
 		h.update(func(tx *Tx) error {
-			interests, err := tx.Interests(o[0].Trial, o[0].Hash)
-			if !slices.Equal(interests, []Interest{{Study: w.ID + 1, Config: withC(1)}}) {
-				h.Errorf("interests %v", interests)
+			waiters, err := tx.Waiters(o[0].Trial, o[0].Hash)
+			if !slices.Equal(waiters, []Waiter{{Study: w.ID + 1, Config: withC(1).Encode()}}) {
+				h.Errorf("waiters %v", waiters)
 			}
 			return err
 		})
@@ -260,17 +260,17 @@ var searchContract = map[string]func(h *harness){
 		h.expect(`SELECT study, state, objective FROM results ORDER BY study, position`, "a,pruned, a,pruned, b,succeeded,0.5 b,succeeded,0.75")
 	},
 
-	"marks come from rungs, and from the curves of trials that another study ran": func(h *harness) {
+	"scores come from rungs, and from the curves of trials that another study ran": func(h *harness) {
 		h.submit(stepped("b", 1, 1))
 		h.succeed("b", 0.5)
 		h.submit(stepped("a", 1, 2, hyperband))
 		w := h.workNamed("a")
 		h.update(func(tx *Tx) error {
-			h.must(tx.AddMark(w, search.NewMark(withC(2), 2, 1.0/3)))
-			h.must(tx.AddMark(w, search.NewMark(withC(2), 2, 0.9)))
-			marks, err := tx.Marks(w)
-			if want := []search.Mark{search.NewMark(withC(2), 2, 1.0/3), search.NewMark(withC(1), 2, 0.5)}; !slices.Equal(marks, want) {
-				h.Errorf("marks %v, want %v", marks, want)
+			h.must(tx.AddRungScore(w, search.NewRungScore(w.Study, withC(2), 2, 1.0/3)))
+			h.must(tx.AddRungScore(w, search.NewRungScore(w.Study, withC(2), 2, 0.9)))
+			scores, err := tx.RungScores(w, search.CurveScores)
+			if want := []study.RungScore{search.NewRungScore(w.Study, withC(2), 2, 1.0/3), search.NewRungScore(w.Study, withC(1), 2, 0.5)}; !slices.Equal(scores, want) {
+				h.Errorf("scores %v, want %v", scores, want)
 			}
 			return err
 		})
@@ -306,14 +306,14 @@ func decideRungs(b *testing.B, tx *Tx, size int) error {
 		}
 	}
 	s := batch.Studies[0]
-	if _, err := tx.Submit(s, search.Trials(s), SubmitOptions{}); err != nil {
+	if _, err := tx.Submit(s, search.Trials, SubmitOptions{}); err != nil {
 		return err
 	}
 	work, err := tx.Work()
 	for i := 0; err == nil && b.Loop(); i++ {
 		row, config := int64(i%size+1), withC(i%size+1)
-		_, asked := tx.Interests(row, s.Trial(config, 0).ID())
-		marked := tx.AddMark(work[0], search.NewMark(config, 2, 0.5))
+		_, asked := tx.Waiters(row, s.Trial(config, 0).ID())
+		marked := tx.AddRungScore(work[0], search.NewRungScore(s, config, 2, 0.5))
 		_, pruned := tx.Prune(work[0], config, row)
 		err = cmp.Or(asked, marked, pruned)
 	}

@@ -4,10 +4,8 @@
 // a time writes it, through the [Writer] that holds its lock. The SQL is common to both databases,
 // and what differs between them lies behind the dialect interface.
 //
-// Statements about a few trials must cost the same in a study of any size, so they have to reach
-// their rows by primary key, whatever statistics the planner has. That is the reason for
-// conditions written as state || ” or study_id + 0, which no other index can serve, and for
-// CROSS JOIN, which fixes SQLite's order of tables.
+// It holds no policy: callers say which trials a study has, and which to prune. hints.go explains
+// the odd-looking conditions in its SQL.
 package store
 
 import (

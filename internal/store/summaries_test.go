@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -140,7 +140,7 @@ var summaryContract = map[string]func(*harness){
 	},
 }
 
-// TestLargeStudySharesTrials has more trials than are enrolled or read at once.
+// TestLargeStudySharesTrials has more trials than are added or read at once.
 func TestLargeStudySharesTrials(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it stores thousands of trials")
@@ -156,16 +156,16 @@ func TestLargeStudySharesTrials(t *testing.T) {
 		h.expect(`SELECT count(*) FROM trials`, fmt.Sprint(n))
 		h.expect(ranking, fmt.Sprintf("%d,1 %d,1", n, n-1))
 		h.start("a", 3)
-		h.briefsAgree("a")
+		h.scoreRowsAgree("a")
 		enough, calls := errors.New("enough"), 0
-		if err := h.Briefs(t.Context(), "a", func(Brief) error { calls++; return enough }); err != enough || calls != 1 {
+		if err := h.ScoreRows(t.Context(), "a", nil, func(ScoreRow) error { calls++; return enough }); err != enough || calls != 1 {
 			t.Errorf("after %d calls, a reading that is broken off gives %v", calls, err)
 		}
 		next := 3
 		h.must(h.Results(t.Context(), "a", Filter{Page: Page{Offset: 2}}, func(r Result) error {
-			var config study.Config
-			if h.must(config.UnmarshalJSON(r.Params)); config.ClassifierC != float64(next) {
-				t.Fatalf("row %d has classifier_c %g", next, config.ClassifierC)
+			config, err := params.Table.DecodeJSON(r.Params)
+			if h.must(err); config.Float("classifier_c") != float64(next) {
+				t.Fatalf("row %d has classifier_c %g", next, config.Float("classifier_c"))
 			}
 			next++
 			return nil
@@ -204,7 +204,7 @@ func TestSumsAreExactInAnyOrder(t *testing.T) {
 }
 
 func TestSumsOfEqualScores(t *testing.T) {
-	for _, score := range []float64{0, 1e-9, 0.1, 1} {
+	for _, score := range []float64{0, 1e-9, 0.1, 1, -0.1, 5e-324, -1e-300, math.MaxFloat64} {
 		var s sums
 		for range 3 {
 			s.add(score)
@@ -213,9 +213,21 @@ func TestSumsOfEqualScores(t *testing.T) {
 			t.Errorf("%g three times gives %g ± %g, %v", score, *s.mean(), *s.deviation(), err)
 		}
 	}
-	for _, damaged := range []any{nil, []byte{}, []byte{1}, []byte{1, 2, 3}} {
+	for _, damaged := range []any{nil, []byte{}, []byte{1}, []byte{1, 2, 3}, []byte(textPrefix + "1 x y")} {
 		if err := new(sums).Scan(damaged); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("%v gives %v", damaged, err)
+		}
+	}
+}
+
+func TestSumsOfAnySignAndSize(t *testing.T) {
+	for _, scale := range []float64{-0x1p-1000, 0x1p-200, -1, 0x1p1000} {
+		var s sums
+		for _, x := range []float64{-1, 3, 7} {
+			s.add(x * scale)
+		}
+		if err := s.Scan(s.encode()); err != nil || *s.mean() != 3*scale || *s.deviation() != 4*math.Abs(scale) {
+			t.Errorf("at the scale %g: %g ± %g, %v", scale, *s.mean(), *s.deviation(), err)
 		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/sparsesweep/sparsesweep/internal/param"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // timeText is how times are written. In SQLite they stay text, which sorts in order of time.
@@ -48,6 +51,25 @@ func (f jsonField) Scan(src any) error {
 		return json.Unmarshal(v, f.target)
 	}
 	return fmt.Errorf("a %T is not JSON", src)
+}
+
+// configField scans the column label, which holds [param.Config.Encode].
+type configField struct {
+	table  *param.Table
+	target *param.Config
+}
+
+func intoConfig(s *study.Study, target *param.Config) configField {
+	return configField{s.Space().Table, target}
+}
+
+func (f configField) Scan(src any) (err error) {
+	encoded, ok := src.(string)
+	if !ok {
+		return fmt.Errorf("a %T is not a configuration", src)
+	}
+	*f.target, err = f.table.Decode(encoded)
+	return err
 }
 
 // jsonText encodes a JSON column, with NULL for nil.

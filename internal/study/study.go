@@ -1,23 +1,25 @@
-// Package study defines a study, its parameters and the identity of its trials, and reads study
-// files. It opens no data.
+// Package study is the model of a study: what it searches, how, and by which metric it ranks. It
+// reads no file and opens no data.
 package study
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
-)
 
-// Revision is part of every trial's identity. It rises when a change to draws, preprocessing,
-// training or scores alters results.
-const Revision = 1
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+)
 
 // The limits of a study.
 const (
-	MaxFileSize = 1 << 20
 	MaxTrials   = 1_000_000
 	MaxNameSize = 200 // bytes
+
+	MaxSobolParameters = 64
 )
 
 // Method is a way to choose configurations.
@@ -31,48 +33,11 @@ const (
 	Bayes  Method = "bayes"
 )
 
-var methods = []Method{Grid, Random, Sobol, Bayes}
+// Methods lists them all.
+var Methods = []Method{Grid, Random, Sobol, Bayes}
 
-// Score names one of a trial's scores, as the SQL views do.
-type Score string
-
-// The scores.
-const (
-	TrainAccuracy                  Score = "train_accuracy"
-	ValidationAccuracy             Score = "validation_accuracy"
-	TestAccuracy                   Score = "test_accuracy"
-	SourceTestAccuracy             Score = "source_test_accuracy"
-	UnsupervisedValidationAccuracy Score = "unsupervised_validation_accuracy"
-	UnsupervisedTestAccuracy       Score = "unsupervised_test_accuracy"
-	LabelFreeScore                 Score = "label_free_score"
-)
-
-var (
-	// Scores lists every score, in the order of the views' columns.
-	Scores = []Score{
-		TrainAccuracy, ValidationAccuracy, TestAccuracy, SourceTestAccuracy,
-		UnsupervisedValidationAccuracy, UnsupervisedTestAccuracy, LabelFreeScore,
-	}
-	// metrics are the scores that may rank a study: those that see no test sample.
-	metrics = []Score{ValidationAccuracy, UnsupervisedValidationAccuracy, TrainAccuracy, LabelFreeScore}
-)
-
-// Goal says which end of a metric is best.
-type Goal string
-
-// The goals.
-const (
-	Maximize Goal = "maximize"
-	Minimize Goal = "minimize"
-)
-
-var goals = []Goal{Maximize, Minimize}
-
-// Metric is what a study ranks its configurations by.
-type Metric struct {
-	Name Score `json:"name"`
-	Goal Goal  `json:"goal"`
-}
+// Adaptive reports whether the method chooses configurations by the results so far.
+func (m Method) Adaptive() bool { return m == Bayes }
 
 // Hyperband is the one type of early termination: asynchronous successive halving.
 const Hyperband = "hyperband"
@@ -85,27 +50,55 @@ type EarlyTerminate struct {
 	Eta     int    `json:"eta"`
 }
 
+// MilderThan reports whether e, which is nil for no early termination, may spare a configuration
+// that before has pruned.
+func (e *EarlyTerminate) MilderThan(before *EarlyTerminate) bool {
+	return e == nil || before != nil && (e.MinIter > before.MinIter || e.Eta < before.Eta)
+}
+
 // Study is a study with its defaults filled in and its data named by content. Its JSON form is
 // sent over HTTP and stored in databases, so a key may be added but never changed.
 type Study struct {
-	Name           string          `json:"name"`
-	Description    string          `json:"description,omitempty"`
-	Method         Method          `json:"method"`
-	Metric         Metric          `json:"metric"`
-	Seeds          []int64         `json:"seeds"`
-	Priority       int             `json:"priority"`
-	TrialTimeout   time.Duration   `json:"trial_timeout,omitempty"` // 0 for none; in JSON as "1h30m0s"
-	RunCap         int             `json:"run_cap,omitempty"`       // the most trials, over all seeds; 0 for none
-	SearchSeed     int64           `json:"search_seed,omitempty"`
-	EarlyTerminate *EarlyTerminate `json:"early_terminate,omitempty"`
-	Curves         bool            `json:"curves,omitempty"` // score every step
-	Data           Data            `json:"data"`
-	Parameters     Space           `json:"parameters"`
+	Name           string           `json:"name"`
+	Description    string           `json:"description,omitempty"`
+	Objective      string           `json:"objective,omitempty"` // a registered name; empty for the built-in one
+	Method         Method           `json:"method"`
+	Metric         Metric           `json:"metric"`
+	Seeds          []int64          `json:"seeds"`
+	Priority       int              `json:"priority"`
+	TrialTimeout   time.Duration    `json:"trial_timeout,omitempty"` // 0 for none; in JSON as "1h30m0s"
+	RunCap         int              `json:"run_cap,omitempty"`       // the most trials, over all seeds; 0 for none
+	SearchSeed     int64            `json:"search_seed,omitempty"`
+	EarlyTerminate *EarlyTerminate  `json:"early_terminate,omitempty"`
+	Curves         bool             `json:"curves,omitempty"` // score every step
+	Data           objective.Data   `json:"data"`
+	Parameters     param.Dimensions `json:"parameters"`
+}
+
+// ObjectiveSpace returns the parameters and the metrics of the study's objective.
+func (s *Study) ObjectiveSpace() objective.Space { return objective.Get(s.Objective).Space() }
+
+// MetricColumns returns the metrics that a listing of trials has: the standard ones, and then any
+// others of the study's objective.
+func (s *Study) MetricColumns() []string {
+	standard := trial.StandardMetrics[:]
+	others := s.ObjectiveSpace().MetricNames(func(m objective.Metric) bool { return !slices.Contains(standard, m.Name) })
+	return slices.Concat(standard, others)
+}
+
+// Space returns the search space.
+func (s *Study) Space() param.Space {
+	return param.Space{Table: s.ObjectiveSpace().Parameters, Dimensions: s.Parameters}
+}
+
+// Request returns what the study asks of its objective, without a way to load the data.
+func (s *Study) Request() objective.Request {
+	return objective.Request{Data: s.Data, Space: s.Space(), Seeds: s.Seeds, Metric: s.Metric.Name}
 }
 
 // Configurations returns how many configurations the study plans. Each runs with every seed.
 func (s *Study) Configurations() int {
-	n := s.Parameters.Size()
+	n := s.Space().Size()
 	if s.RunCap > 0 && len(s.Seeds) > 0 {
 		n = min(n, s.RunCap/len(s.Seeds))
 	}
@@ -113,22 +106,19 @@ func (s *Study) Configurations() int {
 }
 
 // Count returns how many trials the study plans, or math.MaxInt if that is more.
-func (s *Study) Count() int { return saturatedProduct(s.Configurations(), len(s.Seeds)) }
+func (s *Study) Count() int { return param.SaturatedProduct(s.Configurations(), len(s.Seeds)) }
 
 // Trial returns the study's trial of a configuration and a seed.
-func (s *Study) Trial(config Config, seed int64) Trial {
-	return Trial{Revision: Revision, Data: s.Data, Config: config, Seed: seed}
+func (s *Study) Trial(config param.Config, seed int64) objective.Trial {
+	return objective.Trial{Objective: s.Objective, Revision: objective.Revision, Data: s.Data, Config: config, Seed: seed}
 }
 
-// Searched returns the names of the parameters with more than one value, in the fixed order.
-func (s *Study) Searched() []string {
-	var names []string
-	for _, p := range parameters {
-		if d, ok := s.Parameters[p.Name]; ok && d.Len() > 1 {
-			names = append(names, p.Name)
-		}
+// PeakMemory returns the most bytes that one of the study's trials is estimated to need.
+func (s *Study) PeakMemory() (peak int64) {
+	for c := range s.Space().Extremes() {
+		peak = max(peak, s.Trial(c, 0).Plan().Memory)
 	}
-	return names
+	return peak
 }
 
 type studyFields Study
@@ -146,17 +136,20 @@ func (s Study) MarshalJSON() ([]byte, error) {
 		out.TrialTimeout = s.TrialTimeout.String()
 	}
 	if out.Parameters == nil {
-		out.Parameters = Space{}
+		out.Parameters = param.Dimensions{}
 	}
 	return json.Marshal(out)
 }
 
-// UnmarshalJSON reads the stored form, and refuses keys that this version does not know.
+// UnmarshalJSON reads the stored form, and refuses keys and objectives that this version does not know.
 func (s *Study) UnmarshalJSON(data []byte) error {
 	var in studyJSON
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&in); err != nil {
+		return err
+	}
+	if _, err := objective.Lookup(in.Objective); err != nil {
 		return err
 	}
 	*s = Study(in.studyFields)

@@ -11,71 +11,42 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/parse"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
+const maxDescriptionSize = 1 << 16
+
+// The largest values of a study's keys.
 const (
-	maxDescriptionSize = 1 << 16
-	maxSeed            = 1<<53 - 1 // what every reader of JSON holds exactly
-	maxPriority        = math.MaxInt32
-	maxEta             = 100
+	MaxSeed     = parse.MaxInteger
+	MaxPriority = math.MaxInt32
+	MaxMinIter  = 1 << 30
+	MaxEta      = 100
 )
 
-// keyError blames a key of the study, so that a [Document] can name the key's line.
-type keyError struct {
-	key   string // such as "data.source.train"
-	err   error
-	quiet bool // err names the key itself
-}
-
-func (e keyError) Error() string {
-	if e.quiet || e.key == "" || e.key == "parameters" || e.key == "data" {
-		return e.err.Error()
-	}
-	return strings.TrimPrefix(e.key, "parameters.") + ": " + e.err.Error()
-}
-
-func (e keyError) Unwrap() error { return e.err }
-
-// Blame returns err as a refusal caused by a key, such as "data.source.train" or "parameters.mu".
-// It returns nil for nil.
-func Blame(key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return usererr.Mark(keyError{key: key, err: err})
-}
-
-// BlameQuietly is Blame for an error that needs no key before it.
-func BlameQuietly(key string, err error) error {
-	return usererr.Mark(keyError{key: key, err: err, quiet: true})
-}
-
-// Blamef is Blame with a formatted error.
-func Blamef(key, format string, args ...any) error { return Blame(key, fmt.Errorf(format, args...)) }
-
-// Validate checks all that can be checked without the data sets. Its errors are refusals.
-func (s *Study) Validate() error { return cmp.Or(s.validateSettings(), s.Data.validate()) }
-
-func (s *Study) validateSettings() error {
+// Validate checks all that can be checked without the data sets. Its errors are user errors.
+func (s *Study) Validate() error {
 	err := cmp.Or(
-		Blame("name", ValidateName(s.Name)),
-		Blame("description", validateDescription(s.Description)),
-		Blame("method", oneOf("method", s.Method, methods)),
-		Blame("metric.name", validateMetric(s.Metric.Name)),
-		Blame("metric.goal", oneOf("goal", s.Metric.Goal, goals)),
-		Blame("seeds", validateSeeds(s.Seeds)),
-		Blame("priority", within(int64(s.Priority), -maxPriority, maxPriority)),
-		Blame("search_seed", ValidateSeed(s.SearchSeed)),
-		Blame("run_cap", within(int64(s.RunCap), 0, MaxTrials)),
+		usererr.AtKey("name", ValidateName(s.Name)),
+		usererr.AtKey("description", validateDescription(s.Description)),
+		usererr.AtKey("method", parse.OneOf("method", s.Method, Methods)),
+		usererr.AtKey("metric.name", s.validateMetric()),
+		usererr.AtKey("metric.goal", parse.OneOf("goal", s.Metric.Goal, Goals)),
+		usererr.AtKey("seeds", validateSeeds(s.Seeds)),
+		usererr.AtKey("priority", parse.InRange(s.Priority, -MaxPriority, MaxPriority)),
+		usererr.AtKey("search_seed", ValidateSeed(s.SearchSeed)),
+		usererr.AtKey("run_cap", parse.InRange(s.RunCap, 0, MaxTrials)),
 		s.validateEarlyTerminate(),
-		s.Parameters.validate(),
+		s.Space().Validate(),
+		s.Data.Validate(),
 	)
 	if err != nil {
 		return err
 	}
 	if s.TrialTimeout < 0 {
-		return Blamef("trial_timeout", "must not be negative")
+		return usererr.AtKeyf("trial_timeout", "must not be negative")
 	}
 	return s.validateSize()
 }
@@ -111,15 +82,17 @@ func validateDescription(text string) error {
 	return nil
 }
 
-func validateMetric(name Score) error {
-	if slices.Contains(Scores, name) && !slices.Contains(metrics, name) {
-		return fmt.Errorf("%s cannot rank a study: choosing by test samples inflates the test result; use %s", name, ValidationAccuracy)
+func (s *Study) validateMetric() error {
+	space, name := s.ObjectiveSpace(), s.Metric.Name
+	ranking := space.RankingMetrics()
+	if slices.Contains(space.MetricNames(nil), name) && !slices.Contains(ranking, name) {
+		return fmt.Errorf("%s cannot rank a study: choosing by test samples inflates the test result; use %s", name, ranking[0])
 	}
-	return oneOf("metric", name, metrics)
+	return parse.OneOf("metric", name, ranking)
 }
 
 // ValidateSeed checks a seed.
-func ValidateSeed(seed int64) error { return within(seed, 0, maxSeed) }
+func ValidateSeed(seed int64) error { return parse.InRange(seed, 0, MaxSeed) }
 
 func validateSeeds(seeds []int64) error {
 	if len(seeds) == 0 {
@@ -143,51 +116,40 @@ func (s *Study) validateEarlyTerminate() error {
 	if e == nil {
 		return nil
 	}
-	if s.Metric.Name != ValidationAccuracy && s.Metric.Name != LabelFreeScore {
-		return Blamef("early_terminate", "%s is not scored between steps; rank by %s or %s", s.Metric.Name, ValidationAccuracy, LabelFreeScore)
+	stepwise := s.ObjectiveSpace().MetricNames(func(m objective.Metric) bool { return m.Stepwise })
+	if !slices.Contains(stepwise, s.Metric.Name) {
+		return usererr.AtKeyf("early_terminate", "%s is not scored between steps; rank by %s", s.Metric.Name, parse.Join(stepwise, "or"))
 	}
 	return cmp.Or(
-		Blame("early_terminate.type", oneOf("type", e.Type, []string{Hyperband})),
-		Blame("early_terminate.min_iter", within(int64(e.MinIter), 1, maxSteps)),
-		Blame("early_terminate.eta", within(int64(e.Eta), 2, maxEta)),
+		usererr.AtKey("early_terminate.type", parse.OneOf("type", e.Type, []string{Hyperband})),
+		usererr.AtKey("early_terminate.min_iter", parse.InRange(e.MinIter, 1, MaxMinIter)),
+		usererr.AtKey("early_terminate.eta", parse.InRange(e.Eta, 2, MaxEta)),
 	)
 }
 
 func (s *Study) validateSize() error {
 	if s.Method == Grid {
-		for _, p := range parameters {
+		for _, p := range s.Space().Table.Parameters {
 			if s.Parameters[p.Name].Continuous() {
-				return Blamef("parameters."+p.Name, "a grid cannot cover a continuous range; list the values, "+
+				return usererr.AtKeyf("parameters."+p.Name, "a grid cannot cover a continuous range; list the values, "+
 					"step through it with distribution: q_uniform and q, or use method: random, sobol or bayes")
 			}
 		}
 	}
 	switch count := s.Count(); {
 	case s.Method != Grid && s.RunCap == 0:
-		return Blamef("method", "%s needs run_cap, the number of trials to run", s.Method)
+		return usererr.AtKeyf("method", "%s needs run_cap, the number of trials to run", s.Method)
+	case s.Method == Sobol && len(s.Space().Searched()) > MaxSobolParameters:
+		return usererr.AtKeyf("method", "sobol searches at most %d parameters; use random", MaxSobolParameters)
 	case count == 0:
-		return Blamef("run_cap", "%d trials are too few for one configuration, which runs with each of %d seeds", s.RunCap, len(s.Seeds))
+		return usererr.AtKeyf("run_cap", "%d trials are too few for one configuration, which runs with each of %d seeds", s.RunCap, len(s.Seeds))
 	case count > MaxTrials:
 		size := strconv.Itoa(count)
 		if count == math.MaxInt {
 			size = "over 9e18"
 		}
-		return Blamef("parameters", "the study has %s trials, and the limit is 1,000,000; "+
+		return usererr.AtKeyf("parameters", "the study has %s trials, and the limit is 1,000,000; "+
 			"list fewer values, or sample them with method: random and run_cap", size)
-	}
-	return nil
-}
-
-func oneOf[T ~string](what string, value T, valid []T) error {
-	if slices.Contains(valid, value) {
-		return nil
-	}
-	return unknown(what, string(value), valid)
-}
-
-func within(n, least, most int64) error {
-	if n < least || n > most {
-		return fmt.Errorf("must be from %d to %d, not %d", least, most, n)
 	}
 	return nil
 }

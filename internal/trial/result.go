@@ -1,73 +1,127 @@
-// Package trial takes data in and gives scores out. It reads a study's data and checks that its
-// trials can run, runs one trial, and saves and opens trained models.
+// Package trial holds what a trial leaves behind: its metrics, its learning curve, and the record
+// of each attempt to run it.
 package trial
 
 import (
-	"context"
-
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
 )
 
-// Loader returns the encoded set that has the given hex SHA-256.
-type Loader func(ctx context.Context, hash string) ([]byte, error)
+// The metrics that the SQL view results has columns for. Any objective may report them, or others.
+const (
+	TrainAccuracy                  = "train_accuracy"
+	ValidationAccuracy             = "validation_accuracy"
+	TestAccuracy                   = "test_accuracy"
+	SourceTestAccuracy             = "source_test_accuracy"
+	UnsupervisedValidationAccuracy = "unsupervised_validation_accuracy"
+	UnsupervisedTestAccuracy       = "unsupervised_test_accuracy"
+	LabelFreeScore                 = "label_free_score"
+)
 
-// Result is what a trial leaves behind. Every number in it is finite.
-type Result struct {
-	Scores     Scores     `json:"scores"`
-	StopReason string     `json:"stop_reason"`
-	Kernel     string     `json:"kernel"`
-	CPUSeconds float64    `json:"cpu_seconds"`
-	Curve      []Point    `json:"curve,omitempty"`
-	Confusion  *Confusion `json:"confusion,omitempty"`
+// StandardMetrics lists them in the order of those columns. Stored rows rely on it, so it is fixed.
+var StandardMetrics = [...]string{
+	TrainAccuracy, ValidationAccuracy, TestAccuracy, SourceTestAccuracy,
+	UnsupervisedValidationAccuracy, UnsupervisedTestAccuracy, LabelFreeScore,
 }
 
-// Scores holds a trial's scores, from 0 to 1. One that has no samples to be measured on is nil.
-// For a model without a supervised phase, the unsupervised scores equal the final ones.
-type Scores struct {
-	TrainAccuracy                  *float64 `json:"train_accuracy"`
-	ValidationAccuracy             *float64 `json:"validation_accuracy"`
-	TestAccuracy                   *float64 `json:"test_accuracy"`
-	SourceTestAccuracy             *float64 `json:"source_test_accuracy"`
-	UnsupervisedValidationAccuracy *float64 `json:"unsupervised_validation_accuracy"`
-	UnsupervisedTestAccuracy       *float64 `json:"unsupervised_test_accuracy"`
-	LabelFreeScore                 *float64 `json:"label_free_score"`
-}
+// Loss is the metric of a step that the view learning_curves and the charts show as its loss.
+const Loss = "loss"
 
-// Get returns the score of that name, or nil.
-func (s Scores) Get(name study.Score) *float64 {
-	switch name {
-	case study.TrainAccuracy:
-		return s.TrainAccuracy
-	case study.ValidationAccuracy:
-		return s.ValidationAccuracy
-	case study.TestAccuracy:
-		return s.TestAccuracy
-	case study.SourceTestAccuracy:
-		return s.SourceTestAccuracy
-	case study.UnsupervisedValidationAccuracy:
-		return s.UnsupervisedValidationAccuracy
-	case study.UnsupervisedTestAccuracy:
-		return s.UnsupervisedTestAccuracy
-	case study.LabelFreeScore:
-		return s.LabelFreeScore
+// Metrics holds measurements by name, of any sign and size. One that was not measured is absent.
+type Metrics map[string]float64
+
+// Get returns a metric, or nil if it is absent.
+func (m Metrics) Get(name string) *float64 {
+	if value, ok := m[name]; ok {
+		return &value
 	}
 	return nil
 }
 
-// Point is one step of a learning curve: an unsupervised round or an epoch.
-type Point struct {
-	Phase string   `json:"phase"` // "unsupervised" or "supervised"
-	Step  int      `json:"step"`  // from 1, counting on through both phases
-	Loss  *float64 `json:"loss,omitempty"`
-
-	// These are set only at the steps that [Options.Score] asks for.
-	ValidationAccuracy *float64 `json:"validation_accuracy,omitempty"`
-	LabelFreeScore     *float64 `json:"label_free_score,omitempty"`
+// CheckFinite returns an error for a NaN or an infinity, which can be neither stored nor ranked.
+func (m Metrics) CheckFinite() error {
+	for name, value := range m {
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Errorf("its %s is %v", name, value)
+		}
+	}
+	return nil
 }
 
-// Score returns the step's score of that name, or nil.
-func (p Point) Score(name study.Score) *float64 {
-	return Scores{ValidationAccuracy: p.ValidationAccuracy, LabelFreeScore: p.LabelFreeScore}.Get(name)
+// UnmarshalJSON takes null for absent, where the default decoding would take it for 0.
+func (m *Metrics) UnmarshalJSON(data []byte) error {
+	var values map[string]*float64
+	err := json.Unmarshal(data, &values)
+	*m = make(Metrics, len(values))
+	for name, value := range values {
+		if value != nil {
+			(*m)[name] = *value
+		}
+	}
+	return err
+}
+
+// Result is what a trial leaves behind. Every number in it is finite.
+type Result struct {
+	Metrics    Metrics    `json:"scores"`
+	StopReason string     `json:"stop_reason"`
+	Kernel     string     `json:"kernel"`
+	CPUSeconds float64    `json:"cpu_seconds"`
+	Curve      []Step     `json:"curve,omitempty"`
+	Confusion  *Confusion `json:"confusion,omitempty"`
+}
+
+// Step is a point of a learning curve, such as an epoch. A stored curve that was too long to send
+// lacks some of its steps, so look them up by Number and never by index.
+type Step struct {
+	Number  int    // from 1, counting on through all phases
+	Phase   string // such as "unsupervised"; may be empty
+	Metrics Metrics
+}
+
+// MarshalJSON writes one flat object, as the view learning_curves reads it. So no metric of a step
+// can be named "phase" or "step".
+func (s Step) MarshalJSON() ([]byte, error) {
+	phase, _ := json.Marshal(s.Phase) // a string always encodes
+	out := fmt.Appendf(nil, `{"phase":%s,"step":%d`, phase, s.Number)
+	for _, name := range slices.Sorted(maps.Keys(s.Metrics)) {
+		key, _ := json.Marshal(name)
+		value, err := json.Marshal(s.Metrics[name])
+		if err != nil {
+			return nil, err
+		}
+		out = fmt.Appendf(out, ",%s:%s", key, value)
+	}
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (s *Step) UnmarshalJSON(data []byte) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	*s = Step{Metrics: Metrics{}}
+	for name, raw := range fields {
+		var err error
+		switch {
+		case name == "phase":
+			err = json.Unmarshal(raw, &s.Phase)
+		case name == "step":
+			err = json.Unmarshal(raw, &s.Number)
+		case string(raw) != "null":
+			var value float64
+			err = json.Unmarshal(raw, &value)
+			s.Metrics[name] = value
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Confusion counts the target's test samples, or without them its validation samples.

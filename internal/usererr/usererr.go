@@ -5,27 +5,36 @@ package usererr
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 )
 
-type refused struct{ error }
+type userError struct{ error }
 
-func (r refused) Unwrap() error { return r.error }
+func (e userError) Unwrap() error { return e.error }
 
 // Errorf is [fmt.Errorf] for an error that the input caused.
 func Errorf(format string, args ...any) error {
-	return refused{fmt.Errorf(format, args...)}
+	return userError{fmt.Errorf(format, args...)}
 }
 
-// Mark returns err as a refusal with the same text, and nil for nil.
+// Mark returns err as a user error with the same text, and nil for nil.
 func Mark(err error) error {
 	if err == nil {
 		return nil
 	}
-	return refused{err}
+	return userError{err}
 }
 
-// Is reports whether err is or wraps a refusal.
+// File returns the user error "cannot ACTION PATH: CAUSE" for a failed file operation.
+func File(action, path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return Errorf("cannot %s %s: %w", action, path, err)
+}
+
+// Is reports whether err is or wraps a user error.
 func Is(err error) bool {
-	_, ok := errors.AsType[refused](err)
+	_, ok := errors.AsType[userError](err)
 	return ok
 }

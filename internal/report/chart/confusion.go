@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -18,7 +18,7 @@ const maxConfusionSide = 200
 
 func hasConfusion(subject *Subject) error {
 	t := subject.trial
-	if t.State != store.Succeeded {
+	if t.State != study.Succeeded {
 		return usererr.Errorf("the trial has no confusion matrix, because its state is %s", t.State)
 	}
 	c := t.Confusion

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -20,9 +20,9 @@ const (
 func hasCurve(subject *Subject) error {
 	t := subject.trial
 	switch {
-	case slices.ContainsFunc(t.Curve, func(p trial.Point) bool { return p.Loss != nil }):
+	case slices.ContainsFunc(t.Curve, func(p trial.Step) bool { return p.Metrics.Get(trial.Loss) != nil }):
 		return nil
-	case t.State == store.Succeeded:
+	case t.State == study.Succeeded:
 		return usererr.Errorf("the trial has no learning curve, because its %s model trains without rounds or epochs", t.Model)
 	}
 	return usererr.Errorf("the trial has no learning curve: its state is %s, and no step of it is stored", t.State)
@@ -68,12 +68,12 @@ func drawCurves(f *figure, subject *Subject) error {
 	labelFree := &series{label: "label-free score", clr: vermilion, dashes: []vg.Length{4, 2}}
 	for _, p := range t.Curve {
 		if p.Phase == "supervised" {
-			supervised.add(p.Step, p.Loss)
+			supervised.add(p.Number, p.Metrics.Get(trial.Loss))
 		} else {
-			unsupervised.add(p.Step, p.Loss)
+			unsupervised.add(p.Number, p.Metrics.Get(trial.Loss))
 		}
-		accuracy.add(p.Step, p.ValidationAccuracy)
-		labelFree.add(p.Step, p.LabelFreeScore)
+		accuracy.add(p.Number, p.Metrics.Get(trial.ValidationAccuracy))
+		labelFree.add(p.Number, p.Metrics.Get(trial.LabelFreeScore))
 	}
 	empty := func(s *series) bool { return s.steps == nil }
 	losses := slices.DeleteFunc([]*series{unsupervised, supervised}, empty)
@@ -87,8 +87,8 @@ func drawCurves(f *figure, subject *Subject) error {
 	} else {
 		f.note("The steps were not scored; “curves: true” in the study file scores them.")
 	}
-	if t.State != store.Succeeded {
-		f.note("The curves end at step %d: the trial's state is %s.", t.Curve[len(t.Curve)-1].Step, t.State)
+	if t.State != study.Succeeded {
+		f.note("The curves end at step %d: the trial's state is %s.", t.Curve[len(t.Curve)-1].Number, t.State)
 	}
 	if len(t.Curve) > maxCurvePoints {
 		f.note("A curve shows at most %d evenly spaced steps.", maxCurvePoints)

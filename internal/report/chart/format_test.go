@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -82,11 +82,11 @@ func TestZeroHasRoomBesideFewDecades(t *testing.T) {
 }
 
 func TestImportanceSaysWhatItLeavesOut(t *testing.T) {
-	table := fakeStudy(t, "", "mu: [0, 1, 2, 3]", func(n int, _ study.Config, _ int64) (store.State, float64) {
+	table := fakeStudy(t, "", "mu: [0, 1, 2, 3]", func(n int, _ param.Config, _ int64) (study.State, float64) {
 		if n == 0 {
-			return store.Pruned, 0
+			return study.Pruned, 0
 		}
-		return store.Succeeded, float64(n) / 10
+		return study.Succeeded, float64(n) / 10
 	})
 	contains(t, chartText(t, OfStudy(table), "importance", Options{}), "Left out: 1 configuration")
 }

@@ -8,16 +8,20 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -34,40 +38,39 @@ func must(t testing.TB, err error) {
 var Must = must
 
 // outcome makes up how the nth trial of a study ends.
-type outcome func(n int, c study.Config, seed int64) (store.State, float64)
+type outcome func(n int, c param.Config, seed int64) (study.State, float64)
 
 // peaked has its best near mu = 1000 and lambda = 0.1.
-func peaked(n int, c study.Config, _ int64) (store.State, float64) {
+func peaked(n int, c param.Config, _ int64) (study.State, float64) {
 	level := 0.55
 	if !c.Baseline() {
-		level = 0.7 - 0.02*math.Abs(math.Log10(c.Mu+1)-3) - 0.05*math.Abs(math.Log10(c.Lambda)+1) + 0.003*math.Log10(c.MuP+1)
+		level = 0.7 - 0.02*math.Abs(math.Log10(c.Float("mu")+1)-3) - 0.05*math.Abs(math.Log10(c.Float("lambda"))+1) + 0.003*math.Log10(c.Float("mu_p")+1)
 	}
-	return store.Succeeded, level + 0.005*rand.New(rand.NewPCG(uint64(n), 1)).NormFloat64()
+	return study.Succeeded, level + 0.005*rand.New(rand.NewPCG(uint64(n), 1)).NormFloat64()
 }
 
 // fakeStudy returns the table of a study of the digits with the given settings and parameters.
 func fakeStudy(t testing.TB, settings, parameters string, end outcome) *analysis.Table {
 	t.Helper()
 	file := "name: x\n" + settings + "\n" + fixture.DigitData + "  " + strings.ReplaceAll(parameters, "; ", "\n  ")
-	documents, err := study.Parse("study.yaml", []byte(file))
+	documents, err := studyfile.Parse("study.yaml", []byte(file))
 	must(t, err)
 	s := &documents[0].Study
-	var briefs []store.Brief
-	for planned := range search.Trials(s) {
-		n := len(briefs)
+	var rows []store.ScoreRow
+	for planned := range search.Trials(s, nil) {
+		n := len(rows)
 		state, score := end(n, planned.Config, planned.Seed)
-		b := store.Brief{Position: int64(n), Label: planned.Config.String(), Seed: planned.Seed, State: state}
-		for i := range b.Scores {
-			if b.Scores[i] = score; state != store.Succeeded {
-				b.Scores[i] = math.NaN()
-			}
+		b := store.ScoreRow{Position: int64(n), Config: planned.Config.Encode(), Seed: planned.Seed, State: state}
+		if state != study.Succeeded {
+			score = math.NaN()
 		}
-		if state != store.Pending {
+		b.Metrics = slices.Repeat([]float64{score}, len(trial.StandardMetrics))
+		if state != study.Pending {
 			b.FinishedAt = time.Unix(int64(1+n), 0)
 		}
-		briefs = append(briefs, b)
+		rows = append(rows, b)
 	}
-	table, err := analysis.New(s, briefs)
+	table, err := analysis.New(s, rows)
 	must(t, err)
 	return table
 }

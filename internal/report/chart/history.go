@@ -8,7 +8,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // rugHeight is the part of the height that a row of marks beneath the dots takes.
@@ -18,7 +18,7 @@ var bestTrialLine = draw.LineStyle{Color: darkBlue, Width: 0.7, Dashes: []vg.Len
 
 // rug marks the trials that ended in one way without an objective.
 type rug struct {
-	state  store.State
+	state  study.State
 	mark   func(c draw.Canvas, centres ...vg.Point)
 	trials []int // their places in the history, from 1
 }
@@ -53,7 +53,7 @@ func (r rug) paint(a area, height float64) {
 
 func rugsOf(history []*analysis.Trial) []rug {
 	var rugs []rug
-	for _, r := range []rug{{state: store.Failed, mark: drawCrosses}, {state: store.Pruned, mark: drawBars}} {
+	for _, r := range []rug{{state: study.Failed, mark: drawCrosses}, {state: study.Pruned, mark: drawBars}} {
 		for i, trial := range history {
 			if trial.State == r.state {
 				r.trials = append(r.trials, i+1)

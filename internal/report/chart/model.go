@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -66,7 +66,7 @@ func (i *Images) addNote(f *figure) {
 }
 
 func hasModel(s *Subject) error {
-	if s.trial.State != store.Succeeded {
+	if s.trial.State != study.Succeeded {
 		return usererr.Errorf("the trial has no model, because its state is %s", s.trial.State)
 	}
 	if s.model == nil {

@@ -10,13 +10,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsesweep/sparsesweep/internal/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
-	"github.com/sparsesweep/sparsesweep/internal/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/studyfile"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // These tests draw real models. They stand outside the package, because inspect imports it.
@@ -24,7 +26,7 @@ import (
 // prepared serves one study as a database would.
 type prepared struct {
 	retrain.Source
-	*trial.Batch
+	*study.Batch
 }
 
 func (p prepared) Definition(context.Context, string) (*study.Study, error) { return p.Studies[0], nil }
@@ -32,15 +34,15 @@ func (p prepared) Definition(context.Context, string) (*study.Study, error) { re
 func (p prepared) Data(ctx context.Context, hash string) ([]byte, error) { return p.Load(ctx, hash) }
 
 // trained really trains the first trial of a study.
-func trained(t testing.TB, batch *trial.Batch) *chart.Subject {
+func trained(t testing.TB, batch *study.Batch) *chart.Subject {
 	t.Helper()
 	s := batch.Studies[0]
-	content := s.Trial(s.Parameters.First(), 0)
-	result, err := trial.NewRunner(batch.Load).Run(t.Context(), content, trial.Options{Score: func(int) bool { return s.Curves }})
+	content := s.Trial(s.Space().First(), 0)
+	result, _, err := sparse.NewTrainer(batch.Load).Train(t.Context(), content, objective.Options{Score: func(int) bool { return s.Curves }})
 	chart.Must(t, err)
 	detail := store.Detail{Curve: result.Curve, Confusion: result.Confusion}
-	detail.Study, detail.TrialID, detail.State, detail.Revision = s.Name, content.ID(), store.Succeeded, study.Revision
-	detail.Model, detail.Scores = string(content.Config.Model), result.Scores
+	detail.Study, detail.TrialID, detail.State, detail.Revision = s.Name, content.ID(), study.Succeeded, objective.Revision
+	detail.Model, detail.Scores = content.Config.Model(), store.NewScores(result.Metrics)
 	detail.Params, err = json.Marshal(content.Config)
 	chart.Must(t, err)
 	return chart.OfTrial(detail, inspect.Trainer{Source: prepared{Batch: batch}}.Model(t.Context(), detail.Result, nil))
@@ -67,7 +69,7 @@ func csvTrial(t *testing.T, parameters string) *chart.Subject {
 		chart.Must(t, os.WriteFile(filepath.Join(dir, name+".csv"), []byte(strings.ReplaceAll(text.String(), ",\n", "\n")), 0o666))
 	}
 	file := "name: x\ndata:\n  source: {path: source.csv}\n  target: {path: target.csv, labels: none}\nparameters: {" + parameters + "}"
-	batch, err := trial.Prepare(t.Context(), []trial.File{{Path: filepath.Join(dir, "study.yaml"), Content: []byte(file)}}, trial.PrepareOptions{})
+	batch, err := studyfile.Load(t.Context(), []studyfile.File{{Path: filepath.Join(dir, "study.yaml"), Content: []byte(file)}}, studyfile.Options{})
 	chart.Must(t, err)
 	return trained(t, batch)
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -29,7 +30,7 @@ type parameter struct {
 
 func (t *studyTable) parameter(a *analysis.Axis) parameter {
 	p := parameter{Axis: a, positions: make([]float64, len(a.Values)), discrete: true}
-	if a.Kind != study.KindNumber {
+	if a.Kind != param.KindNumber {
 		p.scale = categoryScale(a.Name, p.labels())
 		for level := range p.positions {
 			p.positions[level] = p.scale.at(float64(level))
@@ -59,7 +60,7 @@ func (t *studyTable) parameter(a *analysis.Axis) parameter {
 
 // chooseScale follows a range's distribution. For a short list, it is the scale that keeps the
 // nearest two values farthest apart.
-func (p parameter) chooseScale(distribution study.Distribution) scale {
+func (p parameter) chooseScale(distribution param.Distribution) scale {
 	lo, hi := p.values[0], p.values[len(p.values)-1]
 	linear := linearScale(p.Name, lo, hi, 4)
 	positive := p.values
@@ -71,7 +72,7 @@ func (p parameter) chooseScale(distribution study.Distribution) scale {
 	}
 	log := logScale(p.Name, positive[0], hi, lo == 0)
 	switch {
-	case distribution == study.LogUniform:
+	case distribution == param.LogUniform:
 		return log
 	case distribution != "":
 		return linear

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -36,7 +35,7 @@ func hasVarying(atLeast int) func(*Subject) error {
 func (t *studyTable) failureNote() string {
 	failed := 0
 	for _, trial := range t.Trials {
-		if trial.State == store.Failed {
+		if trial.State == study.Failed {
 			failed++
 		}
 	}
@@ -48,7 +47,7 @@ func (t *studyTable) failureNote() string {
 
 // axis returns the axis of a parameter by any spelling of its name.
 func (t *studyTable) axis(typed string) (*analysis.Axis, error) {
-	p, err := study.Find(typed)
+	p, err := t.Parameters.Find(typed)
 	if err != nil {
 		return nil, usererr.Mark(err)
 	}

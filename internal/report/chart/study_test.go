@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
@@ -21,18 +21,18 @@ const (
 		"; mu_p: " + decades + "; gamma_p: " + decades + "; lambda_retain: " + decades
 )
 
-func all(state store.State) outcome {
-	return func(int, study.Config, int64) (store.State, float64) { return state, 0.5 }
+func all(state study.State) outcome {
+	return func(int, param.Config, int64) (study.State, float64) { return state, 0.5 }
 }
 
-func mixedOutcomes(n int, c study.Config, seed int64) (store.State, float64) {
+func mixedOutcomes(n int, c param.Config, seed int64) (study.State, float64) {
 	switch {
-	case c.Lambda == 0.5 && c.Mu > 100:
-		return store.Pruned, 0
+	case c.Float("lambda") == 0.5 && c.Float("mu") > 100:
+		return study.Pruned, 0
 	case n%17 == 3:
-		return store.Failed, 0
+		return study.Failed, 0
 	case n > 150:
-		return store.Pending, 0
+		return study.Pending, 0
 	}
 	return peaked(n, c, seed)
 }
@@ -57,16 +57,16 @@ func TestStudyCharts(t *testing.T) {
 		{"many", "method: random\nrun_cap: 60", ranges + "; mu_p: [0, 1, 1e4]; gamma_p: [0, 1]; lambda_retain: [0, 1e3]; deskew: [true, false]; " +
 			"learning_rate_decay: [0, 0.001]; self_training_rounds: [0, 5]; optimizer: [fast, published]; standardize: [none, zscore, histogram]",
 			peaked, Expectation{"parallel": "no room for the least important"}},
-		{"flat", "", "model: ptdsc; mu: [0, 1]; lambda: [0.1, 0.2]", all(store.Succeeded), Expectation{"importance": "no parameter matters"}},
+		{"flat", "", "model: ptdsc; mu: [0, 1]; lambda: [0.1, 0.2]", all(study.Succeeded), Expectation{"importance": "no parameter matters"}},
 		{"line", "", "model: ptdsc; mu: " + decades, peaked, Expectation{"heatmap": "no: only mu does"}},
 		{"single", "", "model: ptdsc", peaked, Expectation{
 			"heatmap": "no: no parameter varies", "slices": "no: no parameter varies", "parallel": "no: no parameter varies",
 			"importance": "no: no parameter varies"}},
-		{"begun", "", grid, func(n int, c study.Config, seed int64) (store.State, float64) {
-			return []store.State{store.Succeeded, store.Pending}[min(n, 1)], 0.5
+		{"begun", "", grid, func(n int, c param.Config, seed int64) (study.State, float64) {
+			return []study.State{study.Succeeded, study.Pending}[min(n, 1)], 0.5
 		}, Expectation{"importance": "no: only one"}},
-		{"waiting", "", grid, all(store.Pending), none("no: has succeeded yet")},
-		{"failed", "", grid, all(store.Failed), none("no: (61 trials failed)")},
+		{"waiting", "", grid, all(study.Pending), none("no: has succeeded yet")},
+		{"failed", "", grid, all(study.Failed), none("no: (61 trials failed)")},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.want.Check(t, OfStudy(fakeStudy(t, c.settings, c.parameters, c.end)), false) })
 	}
@@ -90,8 +90,8 @@ func TestChosenParameters(t *testing.T) {
 func tableOf(table *analysis.Table) *studyTable { return OfStudy(table).study }
 
 func TestHeatHoldsTheBestOfEachCell(t *testing.T) {
-	sum := func(_ int, c study.Config, _ int64) (store.State, float64) {
-		return store.Succeeded, c.Mu/10 + c.Lambda/10 + c.MuP/1000
+	sum := func(_ int, c param.Config, _ int64) (study.State, float64) {
+		return study.Succeeded, c.Float("mu")/10 + c.Float("lambda")/10 + c.Float("mu_p")/1000
 	}
 	for goal, want := range map[string]string{"maximize": "0.021 0.121 0.221 0.011 0.111 0.211", "minimize": "0.020 0.120 0.220 0.010 0.110 0.210"} {
 		table := tableOf(fakeStudy(t, "metric: {name: validation_accuracy, goal: "+goal+"}", "model: ptdsc; mu: [2, 0, 1]; lambda: [0.1, 0.2]; mu_p: [0, 1]", sum))
@@ -134,11 +134,11 @@ func TestDrawsFromWholeNumbersAreBinned(t *testing.T) {
 
 func TestRecordsWaitForEverySeed(t *testing.T) {
 	scores := []float64{0.5, 0.7, 0.9, 0.1, 0.99, 0, 0.75, 0.75}
-	table := tableOf(fakeStudy(t, "seeds: [0, 1]", "model: ptdsc; mu: [0, 1, 2, 3]", func(_ int, c study.Config, seed int64) (store.State, float64) {
-		if c.Mu == 2 && seed == 1 {
-			return store.Failed, 0
+	table := tableOf(fakeStudy(t, "seeds: [0, 1]", "model: ptdsc; mu: [0, 1, 2, 3]", func(_ int, c param.Config, seed int64) (study.State, float64) {
+		if c.Float("mu") == 2 && seed == 1 {
+			return study.Failed, 0
 		}
-		return store.Succeeded, scores[2*int(c.Mu)+int(seed)]
+		return study.Succeeded, scores[2*int(c.Float("mu"))+int(seed)]
 	}))
 	history := slices.Clone(table.Trials)
 	slices.SortFunc(history, func(a, b *analysis.Trial) int { return 2*(a.Config.Index-b.Config.Index) + int(a.Seed-b.Seed) })

@@ -7,16 +7,17 @@ import (
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 func TestUnfinishedTrials(t *testing.T) {
-	for state, curves := range map[store.State]string{store.Pruned: "end at step 1", store.Failed: "no: no step of it"} {
+	for state, curves := range map[study.State]string{study.Pruned: "end at step 1", study.Failed: "no: no step of it"} {
 		t.Run(string(state), func(t *testing.T) {
 			var d store.Detail
 			d.State, d.Model = state, "ptdsc"
-			if state == store.Pruned {
-				d.Curve = []trial.Point{{Phase: "unsupervised", Step: 1, Loss: new(-3e7), ValidationAccuracy: new(0.0)}}
+			if state == study.Pruned {
+				d.Curve = []trial.Step{{Phase: "unsupervised", Number: 1, Metrics: trial.Metrics{trial.Loss: -3e7, trial.ValidationAccuracy: 0}}}
 			}
 			reason := "no: its state is " + string(state)
 			Expectation{"curves": curves, "confusion": reason, "atoms": reason, "samples": reason, "neighbors": reason}.
@@ -32,7 +33,7 @@ func withConfusion(classes []string) *Subject {
 		row[i], row[(7*i+1)%len(row)] = 20+i%9, 11
 		c.Counts = append(c.Counts, row)
 	}
-	return OfTrial(store.Detail{Result: store.Result{State: store.Succeeded}, Confusion: c}, nil)
+	return OfTrial(store.Detail{Result: store.Result{State: study.Succeeded}, Confusion: c}, nil)
 }
 
 var oddNames = []string{"<script>&amp;", `$\frac{a}{b$`, "кошка (γάτα)", "猫", "قطة", "two\nlines\x00\xff", strings.Repeat("long ", 99) + "end"}

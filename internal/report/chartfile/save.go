@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -19,7 +18,7 @@ import (
 // Source is a database, or a coordinator in front of one.
 type Source interface {
 	analysis.Source
-	besttrial.Source
+	analysis.ResultSource
 	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
 
@@ -78,7 +77,7 @@ func (p *Plan) Save(ctx context.Context, source Source, model func(store.Result)
 func (p *Plan) loadTrial(ctx context.Context, source Source, model func(store.Result) chart.Model) (*chart.Subject, error) {
 	id := p.trial
 	if id == "" || id == "best" {
-		best, err := besttrial.Find(ctx, source, p.study)
+		best, err := analysis.FindBestTrial(ctx, source, p.study)
 		if err != nil {
 			return nil, err
 		}

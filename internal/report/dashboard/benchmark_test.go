@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
-	"github.com/sparsesweep/sparsesweep/internal/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -19,13 +19,13 @@ import (
 // BenchmarkPages has 100,000 trials in one study. Every request meets a new dashboard on a store
 // that was just opened, with nothing in the memory of either.
 func BenchmarkPages(b *testing.B) {
-	filled.EachLarge(b, func(c study.Config, seed int64) trial.Attempt {
-		if c.Mu == 1e6 && c.MuP == 1e6 {
+	filled.EachLarge(b, func(c param.Config, seed int64) trial.Attempt {
+		if c.Float("mu") == 1e6 && c.Float("mu_p") == 1e6 {
 			return trial.Attempt{Ending: trial.Failed, Error: "training diverged"}
 		}
 		return filled.Plausible(c, seed)
 	}, func(b *testing.B, large filled.LargeStudy) {
-		best, err := besttrial.Find(b.Context(), large.Store, "large")
+		best, err := analysis.FindBestTrial(b.Context(), large.Store, "large")
 		must(b, err)
 		for _, page := range [][2]string{
 			{"overview", ""},

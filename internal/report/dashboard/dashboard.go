@@ -18,9 +18,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -53,7 +53,7 @@ type Options struct {
 // Trainer gets back the model of a stored trial, for its pictures. Package inspect implements it.
 type Trainer interface {
 	// Memory estimates the bytes that training a trial holds at its peak.
-	Memory(study.Trial) int64
+	Memory(objective.Trial) int64
 
 	// Model returns a trial's model, which trains under ctx when a chart first needs it.
 	Model(ctx context.Context, stored store.Result, watch Watcher) chart.Model
@@ -61,7 +61,7 @@ type Trainer interface {
 
 // Watcher is told that a model may be about to train for so many steps. It returns a function to
 // call after each step, and one to call at the end.
-type Watcher = func(steps int) (onStep func(trial.Point) error, done func())
+type Watcher = func(steps int) (onStep func(trial.Step) error, done func())
 
 type dashboard struct {
 	Options

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
+	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 )
 
@@ -109,7 +109,7 @@ func TestWhenAStudyIsReadAgain(t *testing.T) {
 
 func TestWithoutATrainerATrialHasOnlyItsStoredCharts(t *testing.T) {
 	s := fakeStudies(t, "sqlite")
-	best, err := besttrial.Find(t.Context(), s, "grid")
+	best, err := analysis.FindBestTrial(t.Context(), s, "grid")
 	must(t, err)
 	handler := Mount(t.Context(), http.NotFoundHandler(), Options{Store: s})
 	page := get(handler, trialURL("grid", best.TrialID)).Body.String()

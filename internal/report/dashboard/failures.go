@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 const (
@@ -32,7 +33,7 @@ func readFailures(ctx context.Context, source Source, status store.Status) (fail
 		return f, nil
 	}
 	index := map[string]int{}
-	err := source.Results(ctx, status.Study, store.Filter{State: store.Failed, Page: store.Page{Limit: min(f.Total, maxFailuresRead)}}, func(r store.Result) error {
+	err := source.Results(ctx, status.Study, store.Filter{State: study.Failed, Page: store.Page{Limit: min(f.Total, maxFailuresRead)}}, func(r store.Result) error {
 		text := *cmp.Or(r.Error, new("no reason was recorded"))
 		if _, known := index[text]; !known {
 			index[text] = len(f.Reasons)

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/api"
-	"github.com/sparsesweep/sparsesweep/internal/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/inspect"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/filled"
@@ -29,13 +30,13 @@ const (
 	fails        = 200
 )
 
-func outcome(c study.Config, seed int64) trial.Attempt {
+func outcome(c param.Config, seed int64) trial.Attempt {
 	switch {
-	case c.ClassifierC == fails:
+	case c.Float("classifier_c") == fails:
 		return trial.Attempt{Ending: trial.Failed, Error: markup}
-	case c.ClassifierC > fails:
+	case c.Float("classifier_c") > fails:
 		return trial.Attempt{Ending: trial.Failed, Error: "training diverged in round 3"}
-	case c.ClassifierC >= staysPending:
+	case c.Float("classifier_c") >= staysPending:
 		return trial.Attempt{}
 	}
 	attempt := filled.Plausible(c, seed)
@@ -93,7 +94,7 @@ func candidates(tx *store.Tx, name string) ([]store.Candidate, error) {
 	work, err := tx.Work()
 	for _, w := range work {
 		if w.Study.Name == name {
-			return tx.Candidates(w.ID, 0, 100)
+			return tx.Candidates(w, 0, 100)
 		}
 	}
 	return nil, fmt.Errorf("study %q has no work: %v", name, err)

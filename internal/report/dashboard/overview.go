@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 const (
@@ -67,13 +68,13 @@ func (d *dashboard) overview(ctx context.Context, a address) (any, error) {
 
 // segment is the trials of one state in a progress bar, whose unit is a trial.
 type segment struct {
-	State    store.State
+	State    study.State
 	X, Width int
 }
 
 func progressBar(s store.Status) (segments []segment) {
 	x := 0
-	for _, state := range []store.State{store.Succeeded, store.Pruned, store.Failed, store.Cancelled, store.Running} {
+	for _, state := range []study.State{study.Succeeded, study.Pruned, study.Failed, study.Cancelled, study.Running} {
 		if n := trialsIn(s, state); n > 0 {
 			segments = append(segments, segment{state, x, n})
 			x += n
@@ -83,9 +84,9 @@ func progressBar(s store.Status) (segments []segment) {
 }
 
 // trialsIn counts the trials in a state, or all of them if state is "".
-func trialsIn(s store.Status, state store.State) int {
-	return map[store.State]int{
-		"": s.Trials, store.Pending: s.Pending, store.Queued: s.Queued, store.Running: s.Running,
-		store.Succeeded: s.Succeeded, store.Failed: s.Failed, store.Pruned: s.Pruned, store.Cancelled: s.Cancelled,
+func trialsIn(s store.Status, state study.State) int {
+	return map[study.State]int{
+		"": s.Trials, study.Pending: s.Pending, study.Queued: s.Queued, study.Running: s.Running,
+		study.Succeeded: s.Succeeded, study.Failed: s.Failed, study.Pruned: s.Pruned, study.Cancelled: s.Cancelled,
 	}[state]
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/netwatch"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/sysmem"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -60,7 +61,7 @@ func newPictureQueue(ctx context.Context, trainer Trainer) *pictureQueue {
 	draw := func(ctx context.Context, detail store.Detail, watch Watcher) ([]figure, error) {
 		return drawModel(detail, trainer.Model(ctx, detail.Result, watch))
 	}
-	return &pictureQueue{ctx: ctx, maxMemory: trial.MachineMemory() / 4, draw: draw}
+	return &pictureQueue{ctx: ctx, maxMemory: sysmem.Total() / 4, draw: draw}
 }
 
 // poll returns a copy of a trial's job, if it has one, and notes that a page still wants it.
@@ -125,11 +126,11 @@ func (q *pictureQueue) run(job *pictureJob) ([]figure, error) {
 			}
 		}
 	}()
-	figures, err := q.draw(ctx, job.detail, func(steps int) (func(trial.Point) error, func()) {
-		onStep := func(p trial.Point) error {
+	figures, err := q.draw(ctx, job.detail, func(steps int) (func(trial.Step) error, func()) {
+		onStep := func(p trial.Step) error {
 			q.mu.Lock()
 			defer q.mu.Unlock()
-			job.Step, job.Steps = p.Step, steps
+			job.Step, job.Steps = p.Number, steps
 			return nil
 		}
 		return onStep, func() {}

@@ -11,8 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
@@ -26,7 +27,7 @@ func slowQueue(t *testing.T) (q *pictureQueue, started func() []string) {
 		ids = append(ids, d.TrialID)
 		for step := range 30 {
 			time.Sleep(time.Second)
-			if err := errors.Join(ctx.Err(), progress(trial.Point{Step: step + 1})); err != nil {
+			if err := errors.Join(ctx.Err(), progress(trial.Step{Number: step + 1})); err != nil {
 				return nil, err
 			}
 		}
@@ -94,11 +95,11 @@ func TestPictureQueueRepeatsAFailureOnlyAfterAClick(t *testing.T) {
 func TestALargeModelWaitsForAClick(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, started := slowQueue(t)
-		domain := study.Domain{Size: study.Size{Samples: 500_000, Features: 784, Train: 500_000}}
-		large := study.Trial{Config: study.DefaultConfig("ptdsc"), Data: study.Data{Source: domain, Target: domain, Classes: 10}}
+		domain := objective.Domain{Size: objective.Size{Samples: 500_000, Features: 784, Train: 500_000}}
+		large := objective.Trial{Config: params.Table.Defaults("ptdsc"), Data: objective.Data{Source: domain, Target: domain, Classes: 10}}
 		shows := func(a address, want string) {
 			p, html := trialPage{Trial: trialView{Detail: detailOf("a")}}, strings.Builder{}
-			(&dashboard{pictures: q}).addPictures(&p, trial.Memory(large), a)
+			(&dashboard{pictures: q}).addPictures(&p, large.Plan().Memory, a)
 			must(t, templates.ExecuteTemplate(&html, "trial.html", p))
 			if !strings.Contains(html.String(), want) {
 				t.Errorf("the page lacks %q:\n%s", want, &html)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/build"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
@@ -19,7 +18,7 @@ import (
 // Source is a database, or a coordinator in front of one.
 type Source interface {
 	analysis.Source
-	besttrial.Source
+	analysis.ResultSource
 	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
 
@@ -68,7 +67,7 @@ func Report(ctx context.Context, source Source, name string, options ReportOptio
 	if err := drawAll(s.charts, p.View.Figures); err != nil {
 		return nil, err
 	}
-	if id := besttrial.ID(s.Table); id != "" {
+	if id := s.Table.BestTrialID(); id != "" {
 		if err := p.addTrial(ctx, source, id, options); err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"context"
 
-	"github.com/sparsesweep/sparsesweep/internal/besttrial"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
@@ -38,11 +37,17 @@ func (d *dashboard) studyLayout(ctx context.Context, a address) (layout, studyHe
 	return f, h, err
 }
 
+// stateCount is how many trials are in a state.
+type stateCount struct {
+	State  study.State
+	Trials int
+}
+
 // Tally counts the trials of each state that has any.
-func (h studyHeader) Tally() (tally []store.Tally) {
-	for _, state := range []store.State{store.Succeeded, store.Pruned, store.Failed, store.Cancelled, store.Running, store.Queued, store.Pending} {
+func (h studyHeader) Tally() (tally []stateCount) {
+	for _, state := range []study.State{study.Succeeded, study.Pruned, study.Failed, study.Cancelled, study.Running, study.Queued, study.Pending} {
 		if n := trialsIn(h.Status, state); n > 0 {
-			tally = append(tally, store.Tally{State: state, Trials: n})
+			tally = append(tally, stateCount{State: state, Trials: n})
 		}
 	}
 	return tally
@@ -88,8 +93,8 @@ func (d *dashboard) study(ctx context.Context, a address) (any, error) {
 	v := newStudyView(h, s)
 	v.Leaderboard = s.leaderboardAt(a)
 	v.Figures = s.figures(a.get("x"), a.get("y"))
-	v.FailedURL = studyAddress("trials", name).with("state", string(store.Failed)).String()
-	if id := besttrial.ID(s.Table); id != "" {
+	v.FailedURL = studyAddress("trials", name).with("state", string(study.Failed)).String()
+	if id := s.Table.BestTrialID(); id != "" {
 		v.BestURL = trialURL(name, id)
 	}
 	for i := range v.Figures {

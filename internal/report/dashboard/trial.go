@@ -2,11 +2,12 @@ package dashboard
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
@@ -20,7 +21,7 @@ const maxAutoMemory = 512 << 20
 // trialView is what both a trial's page and a report show of it.
 type trialView struct {
 	store.Detail
-	Config      study.Config
+	Config      param.Config
 	Parameters  []field // those that the study searches, or sets to other than their defaults
 	Defaults    []field
 	ScoreFields []field
@@ -34,24 +35,26 @@ type field struct {
 
 func newTrialView(s *study.Study, detail store.Detail) (trialView, error) {
 	v := trialView{Detail: detail}
-	if err := json.Unmarshal(detail.Params, &v.Config); err != nil {
+	table := s.Space().Table
+	var err error
+	if v.Config, err = table.DecodeJSON(detail.Params); err != nil {
 		return v, err
 	}
-	searched := s.Searched()
-	for _, p := range study.Parameters() {
-		value, used := v.Config.Value(p.Name)
+	searched := s.Space().Searched()
+	for _, p := range table.Parameters {
+		value, used := v.Config.Get(p.Name)
 		f := field{p.Name, value.String(), p.Help, slices.Contains(searched, p.Name)}
 		switch {
 		case !used:
-		case f.Highlighted || p.Name == "model" || value != p.Default(detail.Model):
+		case f.Highlighted || p == table.Selector() || value != p.DefaultFor(detail.Model):
 			v.Parameters = append(v.Parameters, f)
 		default:
 			v.Defaults = append(v.Defaults, f)
 		}
 	}
-	for _, name := range study.Scores {
-		if x := detail.Get(name); x != nil {
-			v.ScoreFields = append(v.ScoreFields, field{Name: string(name), Value: formatScore(*x), Highlighted: name == s.Metric.Name})
+	for _, name := range s.MetricColumns() {
+		if x := detail.Metric(name); x != nil {
+			v.ScoreFields = append(v.ScoreFields, field{Name: name, Value: formatScore(*x), Highlighted: name == s.Metric.Name})
 		}
 	}
 	for _, info := range chart.OfTrial(detail, nil).Charts() {
@@ -88,11 +91,11 @@ func (d *dashboard) trial(ctx context.Context, a address) (any, error) {
 		return nil, err
 	}
 	switch detail.State {
-	case store.Succeeded:
-		if d.Trainer != nil {
+	case study.Succeeded:
+		if d.Trainer != nil && s.Objective == objective.Default {
 			d.addPictures(&p, d.Trainer.Memory(s.Trial(p.Trial.Config, detail.Seed)), a)
 		}
-	case store.Queued, store.Running:
+	case study.Queued, study.Running:
 		p.Refresh = busyRefresh
 	}
 	for i, f := range p.Trial.Figures {

@@ -3,10 +3,10 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 )
@@ -15,14 +15,14 @@ const trialsPerPage = 50
 
 // parameterColumns names the parameters that tell a study's configurations apart, and the model.
 func parameterColumns(s *study.Study) []string {
-	return append([]string{"model"}, slices.DeleteFunc(s.Searched(), func(name string) bool { return name == "model" })...)
+	return append([]string{"model"}, slices.DeleteFunc(s.Space().Searched(), func(name string) bool { return name == "model" })...)
 }
 
 // parameterCells leaves blank what the model does not use.
-func parameterCells(config study.Config, columns []string) []string {
+func parameterCells(config param.Config, columns []string) []string {
 	cells := make([]string, len(columns))
 	for i, name := range columns {
-		if value, used := config.Value(name); used {
+		if value, used := config.Get(name); used {
 			cells[i] = analysis.Short(value)
 		}
 	}
@@ -51,16 +51,15 @@ func (d *dashboard) trials(ctx context.Context, a address) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := store.State(a.get("state"))
+	state := study.State(a.get("state"))
 	p := trialsPage{layout: f, Heading: h, Columns: parameterColumns(h.Study), Pager: newPager(a, trialsIn(h.Status, state), trialsPerPage)}
-	for _, t := range append([]store.Tally{{Trials: h.Status.Trials}}, h.Tally()...) {
+	for _, t := range append([]stateCount{{Trials: h.Status.Trials}}, h.Tally()...) {
 		to := studyAddress("trials", h.Study.Name).with("state", string(t.State))
 		p.Filters = append(p.Filters, link{string(cmp.Or(t.State, "all")) + " " + formatCount(t.Trials), to.String(), t.State == state})
 	}
 	filter := store.Filter{State: state, Page: store.Page{Offset: p.Pager.First - 1, Limit: trialsPerPage}}
 	err = d.Store.Results(ctx, h.Study.Name, filter, func(r store.Result) error {
-		var config study.Config
-		err := json.Unmarshal(r.Params, &config)
+		config, err := h.Study.Space().Table.DecodeJSON(r.Params)
 		p.Rows = append(p.Rows, trialRow{r, parameterCells(config, p.Columns)})
 		return err
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // ComparisonStyle says how to print a comparison.
@@ -33,7 +33,7 @@ type comparison struct {
 func Comparison(w io.Writer, style ComparisonStyle, studies []*analysis.Table, q analysis.Question) error {
 	hasTestScore := func(t *analysis.Table) bool { return t.Best() != nil && t.Best().Test.N > 0 }
 	if slices.ContainsFunc(studies, hasTestScore) {
-		q.Score = cmp.Or(q.Score, study.TestAccuracy)
+		q.Score = cmp.Or(q.Score, trial.TestAccuracy)
 	}
 	q.Score = cmp.Or(q.Score, studies[0].Study.Metric.Name)
 	rows, err := analysis.Compare(studies, q)

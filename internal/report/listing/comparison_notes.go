@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 )
 
 // scoreNotes say what the figures are, so that a table can be understood apart from its command.
@@ -47,7 +48,7 @@ func (c comparison) scoreNotes() []string {
 func (c comparison) mixesLabeledFractions() bool {
 	const name = "labeled_fraction"
 	varies := slices.ContainsFunc(c.studies, func(t *analysis.Table) bool { return t.Axis(name) != nil })
-	fixed := slices.ContainsFunc(c.Where, func(w analysis.Condition) bool { return w.Name == name })
+	fixed := slices.ContainsFunc(c.Where, func(w param.Setting) bool { return w.Name == name })
 	return varies && !fixed && !c.isRanking() && !slices.Contains(c.groupNames(), name)
 }
 

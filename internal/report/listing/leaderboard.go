@@ -11,7 +11,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Leaderboards prints at most limit configurations of each study, or with 0 all of them. A table
@@ -46,7 +46,7 @@ func Leaderboards(ctx context.Context, w io.Writer, format table.Format, source 
 func rankingRow(row *table.Row, r store.Ranking) {
 	row.Text("study", r.Study)
 	row.Int("rank", r.Rank)
-	addSetting(row, r.Setting)
+	addConfigColumns(row, r.ConfigColumns)
 	row.Int("seeds", r.Seeds)
 	row.Float("objective_mean", r.ObjectiveMean)
 	row.OptionalFloat("objective_std", r.ObjectiveStd)
@@ -122,7 +122,7 @@ func rankingTable(t *analysis.Table, shown []*analysis.Config, narrow bool) tabl
 	}
 	addIfVarying("seeds", func(c config) table.Cell { return numberCell(strconv.Itoa(c.Objective.N)) })
 	add(string(t.Study.Metric.Name), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Objective)) })
-	add(string(study.TestAccuracy), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Test)) })
+	add(string(trial.TestAccuracy), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Test)) })
 	if len(constants) > 0 {
 		doc.Notes = []string{"The same in every row: " + strings.Join(constants, " ")}
 	}

@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // Source is a database, or a coordinator in front of one.
@@ -47,22 +47,22 @@ func textCell(text string) table.Cell   { return table.Cell{Text: text} }
 func numberCell(text string) table.Cell { return table.Cell{Text: text, Numeric: text != ""} }
 
 // parameterCell shortens a parameter's value for people. The zero Value is a missing cell.
-func parameterCell(v study.Value) table.Cell {
-	if v == (study.Value{}) {
+func parameterCell(v param.Value) table.Cell {
+	if v == (param.Value{}) {
 		return table.Cell{}
 	}
-	return table.Cell{Text: analysis.Short(v), Numeric: v.Kind() == study.KindNumber}
+	return table.Cell{Text: analysis.Short(v), Numeric: v.Kind() == param.KindNumber}
 }
 
 // parameterValue keeps the type of a parameter's value. The zero Value is null.
-func parameterValue(v study.Value) table.Value {
+func parameterValue(v param.Value) table.Value {
 	x, _ := v.Float()
 	switch v.Kind() {
-	case study.KindNumber:
+	case param.KindNumber:
 		return table.Float(x)
-	case study.KindBool:
+	case param.KindBool:
 		return table.Bool(x != 0)
-	case study.KindText:
+	case param.KindText:
 		return table.Text(v.String())
 	}
 	return table.Null

@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Plan is a study that has been checked but not run, with an estimate of its cost.
@@ -40,8 +40,8 @@ func planRow(row *table.Row, p Plan) {
 	row.Int("trials", p.Count())
 	row.Int("configurations", p.Configurations())
 	row.Int("seeds", len(p.Seeds))
-	row.Text("searched", strings.Join(p.Searched(), " "))
-	row.Int64("memory_bytes", trial.PeakMemory(p.Study))
+	row.Text("searched", strings.Join(p.Space().Searched(), " "))
+	row.Int64("memory_bytes", p.Study.PeakMemory())
 	row.Value("core_hours", table.Float(p.CoreHours))
 	row.Int("source_train", p.Data.Source.Size.Train)
 	row.Int("source_test", p.Data.Source.Size.Test)
@@ -60,13 +60,13 @@ func describePlan(p Plan) string {
 	line("source", "%s", describeDomain(p.Data.Source.Size))
 	line("target", "%s", describeDomain(p.Data.Target.Size))
 	line("classes", "%d", p.Data.Classes)
-	if searched := p.Searched(); len(searched) > 0 {
+	if searched := p.Space().Searched(); len(searched) > 0 {
 		line("search", "%s over %s", p.Method, strings.Join(searched, ", "))
 	}
 	line("metric", "%s %s", p.Metric.Goal, p.Metric.Name)
 	line("size", "%s: %s × %s", english.Plural(p.Count(), "trial", ""),
 		english.Plural(p.Configurations(), "configuration", ""), english.Plural(len(p.Seeds), "seed", ""))
-	line("memory", "about %s for the largest trial", humanize.IBytes(uint64(trial.PeakMemory(p.Study))))
+	line("memory", "about %s for the largest trial", humanize.IBytes(uint64(p.Study.PeakMemory())))
 	if !math.IsNaN(p.CoreHours) {
 		secondsEach := 3600 * p.CoreHours / float64(p.Count())
 		line("time", "about %s core-hours, at %s s for each trial", roughly(p.CoreHours), roughly(secondsEach))
@@ -74,7 +74,7 @@ func describePlan(p Plan) string {
 	return text.String()
 }
 
-func describeDomain(size study.Size) string {
+func describeDomain(size objective.Size) string {
 	sample := fmt.Sprintf("%d %s", size.Features, english.PluralWord(size.Features, "feature", ""))
 	if size.Height > 0 {
 		sample += fmt.Sprintf(" (%d×%d)", size.Height, size.Width)

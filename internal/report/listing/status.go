@@ -9,10 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // Statuses prints a row for each study, with its trials counted by state.
@@ -75,8 +75,8 @@ func Workers(w io.Writer, format table.Format, workers []store.Worker) error {
 
 func describeRunning(w store.Worker) string {
 	const listed = 4
-	if w.Revision != study.Revision {
-		return fmt.Sprintf("nothing: trials need revision %d", study.Revision)
+	if w.Revision != objective.Revision {
+		return fmt.Sprintf("nothing: trials need revision %d", objective.Revision)
 	}
 	var parts []string
 	for _, run := range w.Running[:min(len(w.Running), listed)] {

@@ -7,9 +7,10 @@ import (
 	"io"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Trials prints the trials of a study that pass the filter.
@@ -40,10 +41,10 @@ func resultRow(row *table.Row, r store.Result) {
 	row.Text("trial_id", r.TrialID)
 	row.Text("state", string(r.State))
 	row.Int64("seed", r.Seed)
-	addSetting(row, r.Setting)
+	addConfigColumns(row, r.ConfigColumns)
 	row.OptionalFloat("objective", r.Objective)
-	for _, score := range study.Scores {
-		row.OptionalFloat(string(score), r.Get(score))
+	for _, score := range trial.StandardMetrics {
+		row.OptionalFloat(score, r.Metric(score))
 	}
 	row.Int("attempts", r.Attempts)
 	row.OptionalText("worker", r.Worker)
@@ -58,8 +59,8 @@ func resultRow(row *table.Row, r store.Result) {
 	row.OptionalText("version", r.Version)
 }
 
-// addSetting adds the columns that the views results and leaderboard have in common.
-func addSetting(row *table.Row, s store.Setting) {
+// addConfigColumns adds the columns that the views results and leaderboard have in common.
+func addConfigColumns(row *table.Row, s store.ConfigColumns) {
 	row.Text("model", s.Model)
 	row.OptionalFloat("lambda", s.Lambda)
 	row.OptionalFloat("mu", s.Mu)
@@ -74,7 +75,7 @@ func addSetting(row *table.Row, s store.Setting) {
 func shortResultRow(t *analysis.Table) func(*table.Row, store.Result) {
 	// The seeds of a configuration follow each other, so its parameters are decoded once for them all.
 	var configID string
-	var params map[string]study.Value
+	var params map[string]param.Value
 	return func(row *table.Row, r store.Result) {
 		if r.ConfigID != configID {
 			configID = r.ConfigID

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
 )
 
 // lineInterval is the least time between two plain lines about a study.
@@ -117,8 +118,8 @@ func summary(s store.Status) string {
 	parts := []string{fmt.Sprintf("%d/%d done", s.Succeeded+s.Failed+s.Pruned, s.Trials)}
 	for _, count := range []struct {
 		n     int
-		state store.State
-	}{{s.Failed, store.Failed}, {s.Pruned, store.Pruned}, {s.Cancelled, store.Cancelled}, {s.Running, store.Running}} {
+		state study.State
+	}{{s.Failed, study.Failed}, {s.Pruned, study.Pruned}, {s.Cancelled, study.Cancelled}, {s.Running, study.Running}} {
 		if count.n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count.n, count.state))
 		}

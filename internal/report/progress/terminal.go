@@ -20,16 +20,16 @@ func IsTerminal(w io.Writer) bool {
 
 // Steps returns a function that shows the steps of a trial: as a bar on a terminal, and elsewhere
 // as a line each. Calling done clears the bar.
-func Steps(w io.Writer, steps int) (report func(trial.Point) error, done func()) {
+func Steps(w io.Writer, steps int) (report func(trial.Step) error, done func()) {
 	const width, clearLine = 20, "\r\x1b[K"
 	live := IsTerminal(w)
-	report = func(p trial.Point) error {
-		line := fmt.Sprintf("step %d/%d  %s  loss %.6g", p.Step, steps, p.Phase, *p.Loss)
-		if p.ValidationAccuracy != nil {
-			line += fmt.Sprintf("  validation %.4f", *p.ValidationAccuracy)
+	report = func(p trial.Step) error {
+		line := fmt.Sprintf("step %d/%d  %s  loss %.6g", p.Number, steps, p.Phase, p.Metrics[trial.Loss])
+		if accuracy, ok := p.Metrics[trial.ValidationAccuracy]; ok {
+			line += fmt.Sprintf("  validation %.4f", accuracy)
 		}
 		if live {
-			bar := strings.Repeat("=", width*p.Step/max(steps, p.Step))
+			bar := strings.Repeat("=", width*p.Number/max(steps, p.Number))
 			fmt.Fprintf(w, "%s[%-*s] %s", clearLine, width, bar, line)
 		} else {
 			fmt.Fprintln(w, line)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/search"
 	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/study"
@@ -19,7 +20,7 @@ import (
 )
 
 // Outcome makes up how a trial ends. With no Ending, the trial stays pending.
-type Outcome func(c study.Config, seed int64) trial.Attempt
+type Outcome func(c param.Config, seed int64) trial.Attempt
 
 // Location returns an empty database of a kind, "sqlite" or "postgres".
 func Location(t testing.TB, kind string) store.Location {
@@ -31,28 +32,28 @@ func Location(t testing.TB, kind string) store.Location {
 
 // Plausible is an Outcome whose scores peak at mu = 1000 and lambda = 0.1, with an effect of the
 // seed and some noise. It has a curve and a confusion matrix, so that rows are as wide as real ones.
-func Plausible(c study.Config, seed int64) trial.Attempt {
+func Plausible(c param.Config, seed int64) trial.Attempt {
 	hash := fnv.New64a()
 	fmt.Fprint(hash, c)
 	noise := rand.New(rand.NewPCG(hash.Sum64(), uint64(seed)))
 	level := 0.55
 	if !c.Baseline() {
-		level = 0.7 - 0.02*math.Abs(math.Log10(c.Mu+1)-3) - 0.05*math.Abs(math.Log10(c.Lambda)+1) + 0.003*math.Log10(c.MuP+1)
+		level = 0.7 - 0.02*math.Abs(math.Log10(c.Float("mu")+1)-3) - 0.05*math.Abs(math.Log10(c.Float("lambda"))+1) + 0.003*math.Log10(c.Float("mu_p")+1)
 	}
 	level += 0.01 * math.Sin(float64(seed))
-	score := func(shift float64) *float64 {
-		return new(min(1, max(0, math.Round(2000*(level+shift+0.005*noise.NormFloat64()))/2000)))
+	score := func(shift float64) float64 {
+		return min(1, max(0, math.Round(2000*(level+shift+0.005*noise.NormFloat64()))/2000))
 	}
 	result := trial.Result{
-		Scores: trial.Scores{
-			TrainAccuracy: score(0.25), ValidationAccuracy: score(0), TestAccuracy: score(-0.01), SourceTestAccuracy: score(0.2),
-			UnsupervisedValidationAccuracy: score(-0.03), UnsupervisedTestAccuracy: score(-0.04), LabelFreeScore: score(-0.2),
+		Metrics: trial.Metrics{
+			trial.TrainAccuracy: score(0.25), trial.ValidationAccuracy: score(0), trial.TestAccuracy: score(-0.01), trial.SourceTestAccuracy: score(0.2),
+			trial.UnsupervisedValidationAccuracy: score(-0.03), trial.UnsupervisedTestAccuracy: score(-0.04), trial.LabelFreeScore: score(-0.2),
 		},
 		StopReason: "converged", Kernel: "portable", CPUSeconds: 1 + noise.Float64(),
 		Confusion: &trial.Confusion{Samples: "test", Classes: strings.Split("0123456789", "")},
 	}
 	for step := range 20 {
-		result.Curve = append(result.Curve, trial.Point{Phase: "unsupervised", Step: step + 1, Loss: new(100 / (float64(step) + 1.1))})
+		result.Curve = append(result.Curve, trial.Step{Phase: "unsupervised", Number: step + 1, Metrics: trial.Metrics{trial.Loss: 100 / (float64(step) + 1.1)}})
 	}
 	for class := range 10 {
 		row := []int{2, 0, 1, 0, 3, 0, 1, 0, 2, 1}
@@ -81,14 +82,14 @@ func Studies(t testing.TB, location store.Location, outcome Outcome, files ...st
 	clock := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, file := range files {
 		batch := fixture.Batch(t, file)
-		var id int64
+		var work store.Work
 		must(writer.Update(t.Context(), func(tx *store.Tx) (err error) {
-			id, err = submit(tx, batch)
+			work, err = submit(tx, batch)
 			return err
 		}))
 		for left, more := 0, true; more; {
 			must(writer.Update(t.Context(), func(tx *store.Tx) error {
-				candidates, err := tx.Candidates(id, left, 2000)
+				candidates, err := tx.Candidates(work, left, 2000)
 				if more = len(candidates) > 0; err != nil {
 					return err
 				}
@@ -101,24 +102,24 @@ func Studies(t testing.TB, location store.Location, outcome Outcome, files ...st
 	return s
 }
 
-// submit returns the study's ID, or 0 if it has no trial to run.
-func submit(tx *store.Tx, batch *trial.Batch) (int64, error) {
+// submit returns the study, with an ID of 0 if it has no trial to run.
+func submit(tx *store.Tx, batch *study.Batch) (store.Work, error) {
 	for hash, content := range batch.Blobs {
 		if err := tx.PutData(hash, content); err != nil {
-			return 0, err
+			return store.Work{}, err
 		}
 	}
 	s := batch.Studies[0]
-	if _, err := tx.Submit(s, search.Trials(s), store.SubmitOptions{}); err != nil {
-		return 0, err
+	if _, err := tx.Submit(s, search.Trials, store.SubmitOptions{}); err != nil {
+		return store.Work{}, err
 	}
 	work, err := tx.Work()
 	for _, w := range work {
 		if w.Study.Name == s.Name {
-			return w.ID, nil
+			return w, nil
 		}
 	}
-	return 0, err
+	return store.Work{Study: s}, err
 }
 
 func finish(tx *store.Tx, candidates []store.Candidate, outcome Outcome, clock *time.Time) (ended int, err error) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/testenv/fixture"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
@@ -47,7 +47,7 @@ func EachLarge(b *testing.B, outcome Outcome, run func(*testing.B, LargeStudy)) 
 					return
 				}
 				b.Run("live", func(b *testing.B) {
-					Studies(b, large.Location, func(study.Config, int64) trial.Attempt { return trial.Attempt{} }, grid("large", 1, 12))
+					Studies(b, large.Location, func(param.Config, int64) trial.Attempt { return trial.Attempt{} }, grid("large", 1, 12))
 					large.outcome = outcome
 					run(b, large)
 				})
@@ -98,7 +98,7 @@ func (l LargeStudy) arrive(stop <-chan struct{}, writer *store.Writer) error {
 
 // advance ends one batch of trials, and sees that others are queued.
 func (l LargeStudy) advance(tx *store.Tx, clock *time.Time) error {
-	studies, err := tx.Unfinished()
+	studies, err := tx.Work()
 	if err != nil {
 		return err
 	}

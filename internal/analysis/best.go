@@ -1,0 +1,72 @@
+package analysis
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// ResultSource is a database, or a coordinator in front of one.
+type ResultSource interface {
+	Definition(ctx context.Context, name string) (*study.Study, error)
+	Leaderboard(ctx context.Context, name string, page store.Page, yield func(store.Ranking) error) error
+	Results(ctx context.Context, name string, filter store.Filter, yield func(store.Result) error) error
+}
+
+// FindBestTrial returns the trial that stands for a study's best configuration: the first of the
+// study's seeds that has succeeded. It does not load the whole study.
+func FindBestTrial(ctx context.Context, source ResultSource, name string) (store.Result, error) {
+	var configID string
+	err := source.Leaderboard(ctx, name, store.Page{Limit: 1}, func(r store.Ranking) error {
+		configID = r.ConfigID
+		return nil
+	})
+	if err != nil {
+		return store.Result{}, err
+	}
+	if configID == "" {
+		return store.Result{}, usererr.Errorf("no trial of study %q has succeeded yet", name)
+	}
+	s, err := source.Definition(ctx, name)
+	if err != nil {
+		return store.Result{}, err
+	}
+	succeeded := map[int64]store.Result{}
+	err = source.Results(ctx, name, store.Filter{State: study.Succeeded, ConfigID: configID}, func(r store.Result) error {
+		succeeded[r.Seed] = r
+		return nil
+	})
+	return succeeded[firstSeed(s, succeeded)], err
+}
+
+// BestTrialID returns the ID of the trial that [FindBestTrial] would find, or "" if there is none yet.
+func (t *Table) BestTrialID() string {
+	if t.Best() == nil {
+		return ""
+	}
+	succeeded := map[int64]*Trial{}
+	for _, trial := range t.Best().Trials {
+		if trial.State == study.Succeeded {
+			succeeded[trial.Seed] = trial
+		}
+	}
+	if len(succeeded) == 0 {
+		return ""
+	}
+	return t.TrialID(succeeded[firstSeed(t.Study, succeeded)])
+}
+
+// firstSeed returns the first of the study's seeds that has succeeded. The seeds of earlier
+// submissions come last, in ascending order.
+func firstSeed[T any](s *study.Study, succeeded map[int64]T) int64 {
+	for _, seed := range slices.Concat(s.Seeds, slices.Sorted(maps.Keys(succeeded))) {
+		if _, ok := succeeded[seed]; ok {
+			return seed
+		}
+	}
+	return 0
+}

@@ -1,0 +1,144 @@
+// Package params is the one table of the sparse-coding models and their parameters. It drives
+// defaults, validation, trial IDs, help, the JSON Schema and the reference page.
+//
+// A new parameter is a row here, and a field of the same name in solver.Params or
+// dataset.Preprocessing. Then run go generate ./... and make record.
+package params
+
+import (
+	"slices"
+
+	"github.com/sparsesweep/sparsesweep/internal/param"
+)
+
+// Table has the parameters in the order of a grid, whose last axis varies fastest. So they go by
+// stage, and what a worker caches (the graph of neighbors) comes early.
+var Table = param.NewModelTable(models, "ptdsc", slices.Concat(
+	inStage(param.StagePreprocessing, preprocessing),
+	inStage(param.StagePretraining, unsupervised),
+	inStage(param.StageScoring, classifier),
+	inStage(param.StageTraining, supervised),
+)...)
+
+func inStage(stage param.Stage, rows []*param.Parameter) []*param.Parameter {
+	for _, p := range rows {
+		p.Stage = stage
+	}
+	return rows
+}
+
+var models = []param.Model{
+	{Name: "logistic", Help: "Logistic regression on the preprocessed features", IsBaseline: withoutPseudoLabels},
+	{Name: "svm", Help: "A linear support vector machine on the preprocessed features", IsBaseline: withoutPseudoLabels},
+	{Name: "sc", Help: "L1 sparse coding"},
+	{Name: "tsc", Help: "Transfer sparse coding"},
+	{Name: "stsc", Help: "Supervised transfer sparse coding"},
+	{Name: "dsc", Help: "Differentiable, KL-regularised sparse coding"},
+	{Name: "tdsc", Help: "`dsc` with the mean penalty on codes"},
+	{Name: "ptdsc", Help: "`tdsc` with a projection for each domain"},
+	{Name: "sddl", Help: "Shared domain-adaptive dictionary learning; needs labelled target samples"},
+}
+
+func withoutPseudoLabels(c param.Config) bool {
+	return c.Float("matching_rounds") == 0 && c.Float("self_training_rounds") == 0
+}
+
+// The groups of models that have parameters in common.
+var (
+	l1Models         = []string{"sc", "tsc", "stsc"}
+	klModels         = []string{"dsc", "tdsc", "ptdsc"}
+	codingModels     = slices.Concat(l1Models, klModels)
+	dictionaryModels = slices.Concat(codingModels, []string{"sddl"})
+	classifierModels = slices.Concat([]string{"logistic", "svm"}, codingModels)
+)
+
+// Bounds that keep sizes and step counts from overflowing.
+const (
+	maxImageSize = 1024
+	maxDimension = 1 << 20
+	maxSteps     = 1 << 30
+)
+
+var preprocessing = []*param.Parameter{
+	{Name: "rescale", Type: param.Choice("range", "none"), Default: param.Text("range"),
+		Help: "`range` maps each domain's overall minimum and maximum to 0 and 1"},
+	{Name: "deskew", Type: param.Boolean, Default: param.Bool(false), AffectsSize: true,
+		Help: "Shears an image upright by its second moments"},
+	{Name: "crop", Type: param.Boolean, Default: param.Bool(false), AffectsSize: true,
+		Help: "Cuts an image to the square around its ink"},
+	{Name: "image_size", Type: param.Integer(0, maxImageSize), Default: param.Number(0), AffectsSize: true,
+		Help: "Resizes images to this height and width; 0 leaves them as they are"},
+	{Name: "standardize", Type: param.Choice("none", "zscore", "histogram"), Default: param.Text("none"),
+		Help: "`zscore` standardises each feature in each domain; `histogram` first makes each sample sum to 1"},
+	{Name: "pca", Type: param.Type{Kind: param.KindNumber, Max: maxDimension, IntegerFrom: 1}, Default: param.Number(0), AffectsSize: true,
+		Help: "One centred basis for both domains: below 1 the share of variance to keep, otherwise the number of components; 0 for none"},
+	{Name: "sample_norm", Type: param.Real(0, 1e30), Default: param.Number(0),
+		Help: "Scales each sample to this length; 0 leaves it as it is"},
+	{Name: "labeled_fraction", Type: param.Real(0, 1), Default: param.Number(0), AffectsSize: true, SetsTask: true,
+		Help: "The share of each class of target training samples whose labels training may use"},
+}
+
+var unsupervised = []*param.Parameter{
+	{Name: "neighbors", Type: param.Integer(1, maxDimension), Default: param.Number(5), Models: []string{"tsc", "stsc", "ptdsc"}, AffectsSize: true,
+		Help: "Neighbours of each sample in the graph"},
+	{Name: "optimizer", Type: param.Choice("fast", "published"), Default: param.Text("fast"), Models: codingModels, AffectsSize: true,
+		Help: "`published` runs the papers' own algorithms"},
+	{Name: "projection_dim", Type: param.Integer(0, maxDimension), Default: param.Number(0), Models: []string{"ptdsc", "sddl"}, AffectsSize: true,
+		Help: "Dimension d of the projected data; 0 chooses it from the input dimensions"},
+	{Name: "atoms", Type: param.Integer(0, maxDimension), Default: param.Number(0), Models: dictionaryModels, AffectsSize: true,
+		Help: "Atoms K in the dictionary; 0 means d, and for `sddl` 15 for each class"},
+	{Name: "iterations", Type: param.Integer(1, maxSteps), Default: param.Number(15), Models: dictionaryModels,
+		Help: "Rounds of the unsupervised phase"},
+	{Name: "lambda", Symbol: "λ", Type: param.Positive, Default: param.Number(0.05), Models: codingModels,
+		Help: "Weight of sparsity"},
+	{Name: "prior", Type: param.Positive, Default: param.Number(0.005), Models: klModels,
+		Help: "The value p of a code that costs nothing"},
+	{Name: "mu", Symbol: "μ", Type: param.NonNegative, Default: param.Number(1e4), Models: []string{"tsc", "stsc", "tdsc", "ptdsc"},
+		Help: "Weight of the gap between the domains' mean codes"},
+	{Name: "gamma", Symbol: "γ", Type: param.NonNegative, Default: param.Number(0), Models: []string{"tsc", "stsc"},
+		Help: "Weight of the graph term on the codes"},
+	{Name: "mu_p", Symbol: "μP", Type: param.NonNegative, Default: param.Number(1e4), Models: []string{"ptdsc"},
+		Help: "Weight of the gap between the domains' projected means"},
+	{Name: "gamma_p", Symbol: "γP", Type: param.NonNegative, Default: param.Number(1), Models: []string{"ptdsc"},
+		Help: "Weight of the graph term on the projected data"},
+	{Name: "lambda_retain", Symbol: "λretain", Type: param.NonNegative, Default: param.Number(0), Models: []string{"ptdsc", "sddl"},
+		Help: "Weight of the projections' signal fidelity", ModelDefaults: map[string]param.Value{"sddl": param.Number(1)}},
+	{Name: "lambda_ortho", Symbol: "λo", Type: param.NonNegative, Default: param.Number(0), Models: []string{"ptdsc"},
+		Help: "Weight of the projections' orthogonality; 0 adapts it"},
+	{Name: "lambda_basis", Symbol: "λB", Type: param.NonNegative, Default: param.Number(0), Models: klModels,
+		Help: "Weight of the atoms' unit length; 0 makes it exact"},
+	{Name: "kappa", Symbol: "κ", Type: param.NonNegative, Default: param.Number(0.35), Models: []string{"stsc"},
+		Help: "Weight of the SVM in the loss"},
+	{Name: "svm_c", Type: param.Positive, Default: param.Number(1), Models: []string{"stsc"},
+		Help: "C of the SVM in the loss"},
+	{Name: "sparsity", Type: param.Integer(1, maxDimension), Default: param.Number(5), Models: []string{"sddl"}, AffectsSize: true,
+		Help: "Atoms for each sample"},
+	{Name: "in_class", Type: param.NonNegative, Default: param.Number(1), Models: []string{"sddl"},
+		Help: "Weight of the reconstruction by a sample's own class"},
+	{Name: "out_class", Type: param.NonNegative, Default: param.Number(1), Models: []string{"sddl"},
+		Help: "Weight of the penalty on atoms of other classes"},
+}
+
+var classifier = []*param.Parameter{
+	{Name: "classifier", Type: param.Choice("logistic", "svm"), Default: param.Text("logistic"), Models: l1Models,
+		Help: "The linear classifier on the codes"},
+	{Name: "classifier_c", Type: param.Positive, Default: param.Number(1), Models: classifierModels,
+		Help: "C in ½‖W‖² + C·Σ loss, as in scikit-learn"},
+	{Name: "matching_rounds", Type: param.Integer(0, maxSteps), Default: param.Number(0), Models: classifierModels, AffectsSize: true,
+		Help: "Rounds of turning the target onto the source, which gives it pseudo-labels"},
+	{Name: "self_training_rounds", Type: param.Integer(0, maxSteps), Default: param.Number(0), Models: classifierModels, AffectsSize: true,
+		Help: "Rounds of pseudo-labelling the target with the classifier"},
+	{Name: "class_shares", Type: param.Choice("equal", "source"), Default: param.Text("equal"), Models: classifierModels,
+		Help: "The shares of the target's classes that matching and self-training expect"},
+}
+
+var supervised = []*param.Parameter{
+	{Name: "epochs", Type: param.Integer(0, maxSteps), Default: param.Number(3), Models: klModels,
+		Help: "Epochs of the supervised phase; 0 skips it"},
+	{Name: "batch_size", Type: param.Integer(1, maxSteps), Default: param.Number(256), Models: klModels, AffectsSize: true,
+		Help: "Source samples in a batch"},
+	{Name: "learning_rate", Symbol: "α0", Type: param.Positive, Default: param.Number(1), Models: klModels,
+		Help: "The first step size"},
+	{Name: "learning_rate_decay", Type: param.NonNegative, Default: param.Number(0.1), Models: klModels,
+		Help: "k: batch i takes a step of α0/(k·i + 1)"},
+}

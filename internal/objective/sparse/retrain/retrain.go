@@ -1,0 +1,109 @@
+// Package retrain gets back the model of a finished trial. Models are not stored, because they
+// would fill gigabytes. A trial is deterministic, so its model is trained again on demand,
+// checked against the stored scores, and cached.
+package retrain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/store"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+	"github.com/sparsesweep/sparsesweep/solver"
+)
+
+// otherKernelTolerance is how far a score may move when the trial ran on arithmetic that rounds
+// differently. On the same kernel it may not move at all.
+const otherKernelTolerance = 0.03
+
+// Source is a database, or a coordinator in front of one.
+type Source interface {
+	Definition(ctx context.Context, name string) (*study.Study, error)
+	Data(ctx context.Context, hash string) ([]byte, error)
+}
+
+// Trial returns the content of a stored trial.
+func Trial(ctx context.Context, source Source, stored store.Result) (objective.Trial, error) {
+	if stored.Revision != objective.Revision {
+		return objective.Trial{}, usererr.Errorf("study %q was trained by revision %d, and this revision %d would train another model; "+
+			"use the version of sparsesweep that ran it, or train it again with submit --upgrade", stored.Study, stored.Revision, objective.Revision)
+	}
+	s, err := source.Definition(ctx, stored.Study)
+	if err != nil {
+		return objective.Trial{}, err
+	}
+	if s.Objective != objective.Default {
+		return objective.Trial{}, usererr.Errorf("study %q trains no sparse-coding model", stored.Study)
+	}
+	config, err := params.Table.DecodeJSON(stored.Params)
+	if err != nil {
+		return objective.Trial{}, err
+	}
+	return s.Trial(config, stored.Seed), nil
+}
+
+// Options say where models are cached, and who watches the training.
+type Options struct {
+	CacheDir string // "" for no cache
+	Progress func(trial.Step) error
+}
+
+// Model returns the model of a trial that has succeeded.
+func Model(ctx context.Context, source Source, stored store.Result, options Options) (*model.Model, error) {
+	if stored.State != study.Succeeded {
+		return nil, usererr.Errorf("trial %s is %s, so it has no model", stored.TrialID, stored.State)
+	}
+	t, err := Trial(ctx, source, stored)
+	if err != nil {
+		return nil, err
+	}
+	cached := filepath.Join(options.CacheDir, t.ID()+"-"+solver.Kernel()+".npz")
+	if options.CacheDir != "" {
+		if m, err := model.Open(cached); err == nil && m.TrialID == t.ID() {
+			return m, nil
+		}
+	}
+	result, m, err := sparse.NewTrainer(source.Data).Train(ctx, t, objective.Options{Report: options.Progress})
+	if err == nil {
+		err = check(result, stored)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("training trial %s again: %w", stored.TrialID, err)
+	}
+	if options.CacheDir != "" && os.MkdirAll(options.CacheDir, 0o777) == nil {
+		_ = m.Save(cached) // without the cache, it is trained again next time
+		trim(options.CacheDir, cacheSize)
+	}
+	return m, nil
+}
+
+func check(got trial.Result, stored store.Result) error {
+	tolerance, where := 0.0, ""
+	if stored.Kernel != nil && *stored.Kernel != got.Kernel {
+		tolerance = otherKernelTolerance
+		where = fmt.Sprintf("; it ran on the %s kernel and this machine has %s, so try one like it", *stored.Kernel, got.Kernel)
+	}
+	for _, name := range trial.StandardMetrics {
+		want, have := stored.Metric(name), got.Metrics.Get(name)
+		if want == nil {
+			continue
+		}
+		if have == nil {
+			return errors.New("it has no " + name)
+		}
+		if math.Abs(*have-*want) > tolerance {
+			return fmt.Errorf("its %s is %.4f, where %.4f is stored%s", name, *have, *want, where)
+		}
+	}
+	return nil
+}

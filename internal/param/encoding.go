@@ -1,0 +1,139 @@
+package param
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// A configuration is stored in two forms, which later versions must keep reading. The JSON form
+// has every value, for users' queries. The compact form leaves out the defaults, and is many
+// times faster to read.
+
+// Encode returns the compact form: the model if there is one, and then name=value for each
+// parameter that differs from its default, with a space between them.
+func (c Config) Encode() string {
+	encoded := append(make([]byte, 0, 256), c.model...)
+	for _, s := range c.inTableOrder() {
+		encoded = s.appendEncoded(append(encoded, ' '))
+	}
+	return string(bytes.TrimPrefix(encoded, []byte(" ")))
+}
+
+// Encode returns name=value, with the value in its stored form.
+func (s Setting) Encode() string { return string(s.appendEncoded(nil)) }
+
+func (s Setting) appendEncoded(dst []byte) []byte {
+	dst = append(dst, s.Name...)
+	return s.Value.appendEncoded(append(dst, '='))
+}
+
+// SplitModel splits the compact form into its model and its words of name=value.
+func (t *Table) SplitModel(encoded string) (model, settings string) {
+	if t.selector == nil {
+		return "", encoded
+	}
+	model, settings, _ = strings.Cut(encoded, " ")
+	return model, settings
+}
+
+// Decode reads and checks the compact form.
+func (t *Table) Decode(encoded string) (Config, error) {
+	model, settings := t.SplitModel(encoded)
+	if err := t.checkModel(Text(model)); err != nil {
+		return Config{}, err
+	}
+	c := t.Defaults(model)
+	for word := range strings.FieldsSeq(settings) {
+		name, text, _ := strings.Cut(word, "=")
+		p, err := c.parameter(name)
+		if err != nil {
+			return Config{}, err
+		}
+		v, err := p.Decode(text)
+		if err != nil {
+			return Config{}, usererr.AtKey("parameters."+name, err)
+		}
+		c = c.With(p, v)
+	}
+	return c, nil
+}
+
+// MarshalJSON writes the params column: every parameter that the model uses, in the table's order.
+func (c Config) MarshalJSON() ([]byte, error) {
+	if c.table == nil {
+		return nil, errors.New("a configuration is empty")
+	}
+	out := append(make([]byte, 0, 20*len(c.table.Parameters)), '{')
+	for _, p := range c.table.Parameters {
+		if !p.UsedBy(c.model) {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(out, '"')
+		out = append(out, p.Name...)
+		out = c.Value(p).appendJSON(append(out, '"', ':'))
+	}
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON always fails, where the default would silently read nothing: a configuration needs
+// its table. Use [Table.DecodeJSON].
+func (*Config) UnmarshalJSON([]byte) error {
+	return errors.New("a configuration cannot be read without its table of parameters")
+}
+
+// DecodeJSON reads and checks the params column. A parameter that is left out, as one added since
+// the column was written, has its default.
+func (t *Table) DecodeJSON(data []byte) (Config, error) {
+	var values map[string]Value
+	if err := json.Unmarshal(data, &values); err != nil {
+		return Config{}, err
+	}
+	c := t.Defaults("")
+	if t.selector != nil {
+		model, ok := values[ModelName]
+		if !ok {
+			return Config{}, errors.New("a configuration has no model")
+		}
+		if err := t.checkModel(model); err != nil {
+			return Config{}, err
+		}
+		c = t.Defaults(model.text)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p, err := c.parameter(name)
+		if err != nil {
+			return Config{}, err
+		}
+		if err := p.Check(values[name]); err != nil {
+			return Config{}, usererr.AtKey("parameters."+name, err)
+		}
+		if values[name] != c.Value(p) {
+			c = c.With(p, values[name])
+		}
+	}
+	return c, nil
+}
+
+func (t *Table) checkModel(model Value) error {
+	if t.selector == nil {
+		return nil
+	}
+	return usererr.AtKey("parameters."+ModelName, t.selector.Check(model))
+}
+
+// parameter looks up a stored name, which a later version may have written.
+func (c Config) parameter(name string) (*Parameter, error) {
+	if p := c.table.byName[name]; p != nil && p.UsedBy(c.model) {
+		return p, nil
+	}
+	return nil, usererr.AtKeyf("parameters", "model %s has no parameter %.60q in this version", c.model, name)
+}

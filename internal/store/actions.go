@@ -1,0 +1,222 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// Action is something that a user does to a whole study.
+type Action string
+
+// The actions.
+const (
+	Pause  Action = "pause"  // start no more trials, and let the running ones end
+	Resume Action = "resume" // undo Pause or Cancel
+	Cancel Action = "cancel" // stop the unfinished trials
+	Retry  Action = "retry"  // queue the failed trials again
+	Delete Action = "delete" // remove the study, and the trials that no other study has
+)
+
+// pendingAgain resets a row of study_trials.
+const pendingAgain = `state = 'pending', error = NULL, cpu_seconds = NULL, finished_at = NULL, curve = NULL`
+
+// PlannedFunc returns a test of whether a study still asks for a trial, as search.Planned does.
+type PlannedFunc func(*study.Study) func(config param.Config, seed int64) bool
+
+// Act applies an action to a study, and returns how many of its trials that concerned.
+func (tx *Tx) Act(action Action, name string, planned PlannedFunc) (trials int, err error) {
+	var id int64
+	var revision int
+	err = tx.conn.QueryRowContext(tx.ctx, `SELECT id, revision FROM studies WHERE name = $1`, cleanText(name)).Scan(&id, &revision)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, noStudy(tx.ctx, tx.conn, name)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if revision != objective.Revision && (action == Resume || action == Retry) {
+		return 0, usererr.Errorf("study %q cannot go on: %s", name, outdated(revision))
+	}
+	switch action {
+	case Pause:
+		trials, err = tx.pause(id)
+	case Resume:
+		trials, err = tx.resume(id)
+	case Cancel:
+		trials, err = tx.cancel(id)
+	case Retry:
+		trials, err = tx.retry(id, planned)
+	case Delete:
+		return tx.delete(id)
+	default:
+		err = usererr.Errorf("unknown action %q", action)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return trials, tx.restoreInvariants(id)
+}
+
+func (tx *Tx) unfinished(id int64) (n int, err error) {
+	err = tx.conn.QueryRowContext(tx.ctx, `
+		SELECT unproposed + (SELECT count(*) FROM study_trials WHERE study_id = $1 AND state = 'pending')
+		FROM studies WHERE id = $1`, id).Scan(&n)
+	return n, err
+}
+
+func (tx *Tx) pause(id int64) (int, error) {
+	// A cancelled study has work while its failures are retried.
+	err := tx.exec(`UPDATE studies AS s SET state = 'paused', pace = 0 WHERE id = $1 AND (state = 'active' OR `+hasWork+`)`, id)
+	if err != nil {
+		return 0, err
+	}
+	return tx.unfinished(id)
+}
+
+func (tx *Tx) resume(id int64) (int, error) {
+	err := tx.execAll([]string{
+		`UPDATE studies SET state = 'active', reason = '' WHERE id = $1`,
+		`UPDATE study_trials SET ` + pendingAgain + ` WHERE study_id = $1 AND state = 'cancelled'`,
+	}, id)
+	if err != nil {
+		return 0, err
+	}
+	return tx.unfinished(id)
+}
+
+// cancel leaves a finished study as it is.
+func (tx *Tx) cancel(id int64) (int, error) {
+	n, err := tx.unfinished(id)
+	if err != nil || n == 0 {
+		return 0, err
+	}
+	return n, tx.execAll([]string{
+		`UPDATE studies SET state = 'cancelled', reason = '', pace = 0 WHERE id = $1`,
+		`UPDATE study_trials SET state = 'cancelled' WHERE study_id = $1 AND state = 'pending'`,
+	}, id)
+}
+
+// retry queues the failures that the study still asks for. It does so even in a cancelled study,
+// whose cancelled trials stay so.
+func (tx *Tx) retry(id int64, planned PlannedFunc) (int, error) {
+	failed, err := tx.plannedFailures(id, planned)
+	if err != nil {
+		return 0, err
+	}
+	for chunk := range slices.Chunk(failed, chunkTrials) {
+		err := tx.exec(`UPDATE trials SET state = 'pending', losses = 0, error = NULL WHERE state = 'failed' AND id `+tx.inInts, tx.ints(chunk))
+		if err == nil {
+			err = tx.exec(`UPDATE study_trials SET `+pendingAgain+` WHERE study_id + 0 = $2 AND trial_id `+tx.inInts, tx.ints(chunk), id)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return len(failed), nil
+}
+
+func (tx *Tx) plannedFailures(id int64, planned PlannedFunc) (trials []int64, err error) {
+	var definition *study.Study
+	if err := tx.conn.QueryRowContext(tx.ctx, `SELECT definition FROM studies WHERE id = $1`, id).Scan(jsonField{&definition}); err != nil {
+		return nil, err
+	}
+	type row struct {
+		id, seed int64
+		config   param.Config
+	}
+	isPlanned := planned(definition)
+	err = visit(tx.ctx, tx.conn,
+		func(r *row) []any { return []any{&r.id, &r.seed, intoConfig(definition, &r.config)} },
+		func(r row) error {
+			if isPlanned(r.config, r.seed) {
+				trials = append(trials, r.id)
+			}
+			return nil
+		}, `SELECT trial_id, seed, label FROM study_trials WHERE study_id = $1 AND state = 'failed'`, id)
+	return trials, err
+}
+
+func (tx *Tx) delete(id int64) (int, error) {
+	trials, err := collect(tx.ctx, tx.conn, single[int64], `DELETE FROM study_trials WHERE study_id = $1 RETURNING trial_id`, id)
+	if err != nil {
+		return 0, err
+	}
+	if err := tx.deleteOrphans(trials); err != nil {
+		return 0, err
+	}
+	if err := tx.clearSummaries(id); err != nil {
+		return 0, err
+	}
+	if err := tx.exec(`DELETE FROM studies WHERE id = $1`, id); err != nil {
+		return 0, err
+	}
+	return len(trials), tx.dropUnwantedLeases()
+}
+
+// restoreInvariants follows a change to many of a study's trials. Afterwards no pending member
+// has an outcome waiting, every lease has a study that wants it, and the counts are right.
+func (tx *Tx) restoreInvariants(id int64) error {
+	waiting, err := collect(tx.ctx, tx.conn, single[int64], `SELECT trial_id FROM study_trials m
+		WHERE study_id = $1 AND state = 'pending' AND (SELECT t.state FROM trials t WHERE t.id = m.trial_id) <> 'pending'`, id)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.settle(waiting); err != nil {
+		return err
+	}
+	if err := tx.dropUnwantedLeases(); err != nil {
+		return err
+	}
+	return tx.recount(id)
+}
+
+// dropUnwantedLeases ends the lease of each trial that no study waits for, and of each queued
+// trial that only paused studies wait for.
+func (tx *Tx) dropUnwantedLeases() error {
+	return tx.exec(`DELETE FROM leases WHERE NOT EXISTS (
+		SELECT 1 FROM study_trials m
+		WHERE m.trial_id = leases.trial_id AND m.state || '' = 'pending'
+		  AND (leases.state = 'running' OR (SELECT state FROM studies WHERE id = m.study_id) <> 'paused'))`)
+}
+
+func outdated(revision int) string {
+	return fmt.Sprintf("it was submitted under revision %d, and revision %d gives other results; "+
+		"train it again with submit --upgrade", revision, objective.Revision)
+}
+
+// PauseOutdated pauses each unfinished study of another revision, and returns their names.
+func (tx *Tx) PauseOutdated() ([]string, error) {
+	type row struct {
+		id       int64
+		name     string
+		revision int
+	}
+	old, err := collect(tx.ctx, tx.conn, func(r *row) []any { return []any{&r.id, &r.name, &r.revision} },
+		`SELECT id, name, revision FROM studies s WHERE revision <> $1 AND reason = '' AND `+hasWork, objective.Revision)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, s := range old {
+		if err := tx.PauseFor(s.id, outdated(s.revision)); err != nil {
+			return nil, err
+		}
+		names = append(names, s.name)
+	}
+	return names, nil
+}
+
+// PauseFor pauses a study that cannot go on until a user has done something.
+func (tx *Tx) PauseFor(id int64, reason string) error {
+	if err := tx.exec(`UPDATE studies SET state = 'paused', pace = 0, reason = $2 WHERE id = $1`, id, reason); err != nil {
+		return err
+	}
+	return tx.dropUnwantedLeases()
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+)
+
+// A trial's metrics are stored twice. For SQL, each of trial.StandardMetrics has a column of
+// trials, and any others are the JSON object other_metrics. For reading a whole study at once, the
+// column scores packs them all, because one column is read several times as fast as many: the
+// standard ones as little-endian float64 with NaN for none, followed by the text of other_metrics.
+
+// Scores holds the metrics of a trial as the view results and the HTTP API show them.
+type Scores struct {
+	TrainAccuracy                  *float64 `json:"train_accuracy"`
+	ValidationAccuracy             *float64 `json:"validation_accuracy"`
+	TestAccuracy                   *float64 `json:"test_accuracy"`
+	SourceTestAccuracy             *float64 `json:"source_test_accuracy"`
+	UnsupervisedValidationAccuracy *float64 `json:"unsupervised_validation_accuracy"`
+	UnsupervisedTestAccuracy       *float64 `json:"unsupervised_test_accuracy"`
+	LabelFreeScore                 *float64 `json:"label_free_score"`
+
+	Other trial.Metrics `json:"other_metrics,omitempty"`
+}
+
+// NewScores sorts metrics into the standard ones and the others.
+func NewScores(metrics trial.Metrics) (s Scores) {
+	for name, value := range metrics {
+		if i := slices.Index(trial.StandardMetrics[:], name); i >= 0 {
+			*s.standard()[i] = finite(&value)
+		} else if s.Other == nil {
+			s.Other = trial.Metrics{name: value}
+		} else {
+			s.Other[name] = value
+		}
+	}
+	return s
+}
+
+// standard returns the fields in the order of trial.StandardMetrics.
+func (s *Scores) standard() [len(trial.StandardMetrics)]**float64 {
+	return [...]**float64{
+		&s.TrainAccuracy, &s.ValidationAccuracy, &s.TestAccuracy, &s.SourceTestAccuracy,
+		&s.UnsupervisedValidationAccuracy, &s.UnsupervisedTestAccuracy, &s.LabelFreeScore,
+	}
+}
+
+// Metric returns the metric of that name, or nil.
+func (s Scores) Metric(name string) *float64 {
+	if i := slices.Index(trial.StandardMetrics[:], name); i >= 0 {
+		return *s.standard()[i]
+	}
+	return s.Other.Get(name)
+}
+
+// metricOf is the SQL for a metric of the row t of trials, given the SQL for its name.
+func metricOf(name string) string {
+	sql := "CASE " + name
+	for _, column := range trial.StandardMetrics {
+		sql += " WHEN '" + column + "' THEN t." + column
+	}
+	return sql + " ELSE CAST(t.other_metrics ->> " + name + " AS DOUBLE PRECISION) END"
+}
+
+// metricCells returns the values of the standard columns, of other_metrics and of scores.
+func metricCells(metrics trial.Metrics) (cells []any, err error) {
+	scores := NewScores(metrics)
+	var packed []byte
+	for _, field := range scores.standard() {
+		cells = append(cells, *field)
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(*cmp.Or(*field, new(math.NaN()))))
+	}
+	other, err := jsonText(scores.Other)
+	if other != nil {
+		packed = append(packed, *other...)
+	}
+	return append(cells, other, packed), err
+}
+
+// packedField scans some metrics from the column scores.
+type packedField struct {
+	names    []string
+	standard []int     // for each name, its index in trial.StandardMetrics, or -1
+	values   []float64 // for each name, with NaN for none
+}
+
+func newPackedField(names []string) *packedField {
+	f := &packedField{names: names, values: make([]float64, len(names))}
+	for _, name := range names {
+		f.standard = append(f.standard, slices.Index(trial.StandardMetrics[:], name))
+	}
+	return f
+}
+
+func (f *packedField) Scan(src any) error {
+	const standardSize = 8 * len(trial.StandardMetrics)
+	packed, _ := src.([]byte)
+	if src != nil && len(packed) < standardSize {
+		return errors.New("a trial's scores are damaged")
+	}
+	var others trial.Metrics
+	if len(packed) > standardSize {
+		if err := others.UnmarshalJSON(packed[standardSize:]); err != nil {
+			return err
+		}
+	}
+	for i, at := range f.standard {
+		if at >= 0 && src != nil {
+			f.values[i] = math.Float64frombits(binary.LittleEndian.Uint64(packed[8*at:]))
+		} else if value, ok := others[f.names[i]]; ok {
+			f.values[i] = value
+		} else {
+			f.values[i] = math.NaN()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package study
+
+import "github.com/sparsesweep/sparsesweep/internal/param"
+
+// State is where a trial stands within a study.
+type State string
+
+// The states of a trial. Queued and Running are Pending with a lease.
+const (
+	Pending   State = "pending"
+	Queued    State = "queued"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	Pruned    State = "pruned"
+	Cancelled State = "cancelled"
+)
+
+// ConfigHistory is a configuration of a study, with the trials that it has there.
+type ConfigHistory struct {
+	Config param.Config
+	Trials []TrialState
+}
+
+// TrialState is where one seed of a configuration stands.
+type TrialState struct {
+	Trial     int64 // its number in the database
+	Seed      int64
+	State     State // Pending also with a lease
+	Objective *float64
+}
+
+// Count returns how many of its trials are in a state.
+func (h ConfigHistory) Count(state State) (n int) {
+	for _, t := range h.Trials {
+		if t.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// Mean returns the mean objective over the seeds that have one, and false if none has.
+func (h ConfigHistory) Mean() (float64, bool) {
+	sum, n := 0.0, 0.0
+	for _, t := range h.Trials {
+		if t.Objective != nil {
+			sum += *t.Objective
+			n++
+		}
+	}
+	return sum / max(n, 1), n > 0
+}
+
+// RungScore is the score of a study's first seed at a step where trials may be pruned.
+type RungScore struct {
+	// Run identifies the training up to Step. Configurations that differ only in later steps have
+	// the same Run, and so one score between them.
+	Run   string
+	Group string // see [param.Config.Group]
+	Step  int
+	Score float64
+}

@@ -1,0 +1,257 @@
+package studyfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
+	"github.com/sparsesweep/sparsesweep/internal/param"
+	"github.com/sparsesweep/sparsesweep/internal/parse"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated files")
+
+// TestGeneratedFilesAreCurrent is also the generator, with -update.
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	schema, err := json.MarshalIndent(studySchema(t), "", "  ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string][]byte{
+		"../../schema/study.schema.json": append(schema, '\n'),
+		"../../docs/parameters.md":       referencePage(),
+	} {
+		if *update {
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(path, want, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s is out of date; run go generate ./internal/studyfile (%v)", path, err)
+		}
+	}
+}
+
+func referencePage() []byte {
+	var page bytes.Buffer
+	page.WriteString(`<!-- Generated from internal/objective/sparse/params by go generate. Do not edit. -->
+# Parameters
+
+These are the keys under ` + "`parameters`" + ` in a [study file](study-file.md). Any of them can be searched.
+A symbol is accepted in place of its name. Defaults never change, because a trial is identified by
+the parameters that differ from them.
+
+## Models
+
+The default ` + "`model` is `" + params.Table.Selector().Default.String() + "`" + `. Every model also uses the preprocessing parameters.
+
+| Model | What it is | Parameters |
+|---|---|---|
+`)
+	for _, m := range params.Table.Models {
+		var uses []string
+		for _, p := range params.Table.Parameters {
+			if slices.Contains(p.Models, m.Name) {
+				uses = append(uses, "`"+p.Name+"`")
+			}
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", m.Name, m.Help, strings.Join(uses, " "))
+	}
+	for _, section := range []struct {
+		heading string
+		stages  []param.Stage
+	}{
+		{"Preprocessing\n\nThe steps apply in this order. They are fitted on training samples only, and are saved with the model.", []param.Stage{param.StagePreprocessing}},
+		{"Unsupervised phase", []param.Stage{param.StagePretraining}},
+		{"Classifier and supervised phase", []param.Stage{param.StageScoring, param.StageTraining}},
+	} {
+		fmt.Fprintf(&page, "\n## %s\n\n| Parameter | Default | Values | Meaning |\n|---|---|---|---|\n", section.heading)
+		for _, p := range params.Table.Parameters {
+			if !slices.Contains(section.stages, p.Stage) || p == params.Table.Selector() {
+				continue
+			}
+			name := "`" + p.Name + "`"
+			if p.Symbol != "" {
+				name += " (" + p.Symbol + ")"
+			}
+			fmt.Fprintf(&page, "| %s | %s | %s | %s |\n", name, describeDefault(p), p.Accepts(), p.Help)
+		}
+	}
+	return page.Bytes()
+}
+
+func describeDefault(p *param.Parameter) string {
+	text := p.Default.String()
+	for _, model := range slices.Sorted(maps.Keys(p.ModelDefaults)) {
+		text += fmt.Sprintf(" (%s: %s)", model, p.ModelDefaults[model])
+	}
+	return text
+}
+
+// schema is the part of JSON Schema that the study file needs.
+type schema struct {
+	Schema           string             `json:"$schema,omitempty"`
+	Ref              string             `json:"$ref,omitempty"`
+	Title            string             `json:"title,omitempty"`
+	Description      string             `json:"description,omitempty"`
+	Type             string             `json:"type,omitempty"`
+	Enum             []string           `json:"enum,omitempty"`
+	Pattern          string             `json:"pattern,omitempty"`
+	Minimum          *float64           `json:"minimum,omitempty"`
+	ExclusiveMinimum *float64           `json:"exclusiveMinimum,omitempty"`
+	Maximum          *float64           `json:"maximum,omitempty"`
+	Items            *schema            `json:"items,omitempty"`
+	MinItems         int                `json:"minItems,omitempty"`
+	MaxItems         int                `json:"maxItems,omitempty"`
+	AnyOf            []*schema          `json:"anyOf,omitempty"`
+	Required         []string           `json:"required,omitempty"`
+	Additional       *bool              `json:"additionalProperties,omitempty"`
+	Properties       map[string]*schema `json:"properties,omitempty"`
+	Defs             map[string]*schema `json:"$defs,omitempty"`
+}
+
+func (s schema) about(description string) *schema {
+	s.Description = description
+	return &s
+}
+
+func ref(name string) *schema        { return &schema{Ref: "#/$defs/" + name} }
+func anyOf(forms ...*schema) *schema { return &schema{AnyOf: forms} }
+func listOf(item *schema) *schema    { return &schema{Type: "array", Items: item, MinItems: 1} }
+func integer(least, most float64) *schema {
+	return &schema{Type: "integer", Minimum: &least, Maximum: &most}
+}
+
+func enum[T ~string](words ...T) *schema {
+	s := &schema{}
+	for _, word := range words {
+		s.Enum = append(s.Enum, string(word))
+	}
+	return s
+}
+
+func object(properties map[string]*schema, required ...string) *schema {
+	return &schema{Type: "object", Properties: properties, Required: required, Additional: new(false)}
+}
+
+// objectOf is object for a mapping that the reader knows by these keys.
+func objectOf(t *testing.T, valid keys, properties map[string]*schema, required ...string) *schema {
+	if have := slices.Sorted(maps.Keys(properties)); !slices.Equal(have, slices.Sorted(slices.Values(valid.names))) {
+		t.Errorf("the schema has the keys %q, and the reader %q", have, valid.names)
+	}
+	return object(properties, required...)
+}
+
+var (
+	textSchema = &schema{Type: "string"}
+	boolSchema = &schema{Type: "boolean"}
+)
+
+func studySchema(t *testing.T) *schema {
+	defs := map[string]*schema{
+		"domain": domainSchema(t),
+		// YAML 1.1 tools read 1e3 as a string.
+		"number_as_text": {Type: "string", Pattern: parse.NumberPattern},
+	}
+	searchable := map[string]*schema{}
+	for _, p := range params.Table.Parameters {
+		defs[p.Name+"_value"], defs[p.Name] = valueSchema(p), dimensionSchema(p)
+		searchable[p.Name] = ref(p.Name).about(fmt.Sprintf("%s. Default: %s.", p.Help, describeDefault(p)))
+		if p.Symbol != "" {
+			searchable[p.Symbol] = ref(p.Name).about("The same as " + p.Name + ".")
+		}
+	}
+	seed := integer(0, study.MaxSeed)
+	root := objectOf(t, studyKeys, map[string]*schema{
+		"name":        textSchema.about("Up to 200 bytes. Default: the file's name without its extension."),
+		"description": textSchema,
+		"method":      enum(study.Methods...).about("How configurations are chosen. Default: grid."),
+		"metric": anyOf(enum(sparse.Space.RankingMetrics()...), objectOf(t, metricKeys, map[string]*schema{"name": enum(sparse.Space.RankingMetrics()...), "goal": enum(study.Goals...)})).
+			about("What ranks the configurations. Default: maximize validation_accuracy."),
+		"seeds":         anyOf(seed, listOf(seed)).about("Each configuration runs with each seed. Default: [0]."),
+		"priority":      integer(-study.MaxPriority, study.MaxPriority).about("Higher goes first. Default: 0."),
+		"trial_timeout": anyOf(textSchema, &schema{Type: "number", Minimum: new(0.0)}).about("The time limit of a trial, such as 10m, or in seconds."),
+		"run_cap":       integer(1, study.MaxTrials).about("The most trials to run, over all seeds."),
+		"search_seed":   seed.about("Seeds random, sobol and bayes. Default: 0."),
+		"early_terminate": objectOf(t, earlyKeys, map[string]*schema{"type": enum(study.Hyperband), "min_iter": integer(1, study.MaxMinIter), "eta": integer(2, study.MaxEta)}).
+			about("Stops poor configurations early."),
+		"curves":     boolSchema.about("Scores every step. Default: false."),
+		"data":       objectOf(t, dataKeys, map[string]*schema{"source": ref("domain"), "target": ref("domain")}, dataKeys.names...),
+		"parameters": object(searchable),
+	}, "data")
+	root.Schema, root.Title, root.Defs = "https://json-schema.org/draft/2020-12/schema", "A sparsesweep study", defs
+	return root
+}
+
+func domainSchema(t *testing.T) *schema {
+	selector := anyOf(textSchema, &schema{Type: "number"})
+	columns := anyOf(textSchema, &schema{Type: "number"}, &schema{Type: "array", Items: selector, MinItems: 1})
+	domain := objectOf(t, domainKeys, map[string]*schema{
+		"name":          textSchema.about("A known data set."),
+		"path":          textSchema.about("A file or folder, relative to the study file."),
+		"features":      columns.about("The variable, columns or file that hold the features."),
+		"labels":        selector.about("The variable, column or file that holds the labels, or none."),
+		"label_offset":  (&schema{Type: "integer"}).about("Added to numeric labels."),
+		"missing_label": selector.about("A label that stands for none."),
+		"shape":         (&schema{Type: "array", Items: integer(1, 1<<20), MinItems: 2, MaxItems: 2}).about("Height and width of images stored as rows."),
+		"samples_in":    enum(layouts...).about("Needed only where the number of labels does not tell."),
+		"test_path":     textSchema.about("A fixed test set."),
+		"test_features": columns,
+		"test_labels":   selector,
+		"train":         integer(1, objective.MaxSamples).about("Training samples to draw. Default: all that are left."),
+		"test":          integer(0, objective.MaxSamples).about("Test samples to draw. Default: 0."),
+		"per_class":     boolSchema.about("train and test count the samples of each class."),
+	})
+	domain.AnyOf = []*schema{{Required: []string{"name"}}, {Required: []string{"path"}}}
+	return domain
+}
+
+func valueSchema(p *param.Parameter) *schema {
+	switch p.Kind {
+	case param.KindText:
+		return enum(p.Choices...)
+	case param.KindBool:
+		return boolSchema
+	}
+	s := &schema{Type: "number", Minimum: new(p.Min)}
+	if p.IntegerAt(p.Min) {
+		s.Type = "integer"
+	}
+	if p.ExcludeMin {
+		s.Minimum, s.ExclusiveMinimum = nil, s.Minimum
+	}
+	if p.Max < math.MaxFloat64 {
+		s.Maximum = new(p.Max)
+	}
+	return anyOf(s, ref("number_as_text"))
+}
+
+func dimensionSchema(p *param.Parameter) *schema {
+	value := ref(p.Name + "_value")
+	properties := map[string]*schema{"value": value, "values": listOf(value), "distribution": enum(categorical, constant)}
+	forms := []*schema{{Required: []string{"value"}}, {Required: []string{"values"}}}
+	if p.Kind == param.KindNumber {
+		properties["min"], properties["max"] = value, value
+		properties["q"] = anyOf(&schema{Type: "number", ExclusiveMinimum: new(0.0)}, ref("number_as_text"))
+		properties["distribution"] = enum(fileDistributions...)
+		forms = append(forms, &schema{Required: []string{"min", "max"}})
+	}
+	mapping := object(properties)
+	mapping.AnyOf = forms
+	return anyOf(value, listOf(value), mapping)
+}

@@ -1,0 +1,193 @@
+package studyfile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sparsesweep/sparsesweep/dataset"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// File is a study file. Its data paths are relative to the folder of Path.
+type File struct {
+	Path    string
+	Content []byte // nil to read Path
+}
+
+// Files returns the study files at these paths.
+func Files(paths ...string) []File {
+	files := make([]File, len(paths))
+	for i, path := range paths {
+		files[i].Path = path
+	}
+	return files
+}
+
+// Options says where data is found, and how much is allowed.
+type Options struct {
+	DataDir  string
+	Limits   objective.Limits
+	Download func(file string, done, total int64) // as [dataset.Options.Progress]; may be nil
+}
+
+// Load reads study files and their data, and checks that every trial can run. It returns all
+// of the studies or an error. A user error names the study file's line.
+func Load(ctx context.Context, files []File, options Options) (*study.Batch, error) {
+	docs, err := ReadFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	l := newLoadr(options)
+	for _, doc := range docs {
+		if err := l.add(ctx, doc, true); err != nil {
+			return nil, err
+		}
+	}
+	return l.batch, nil
+}
+
+// LoadUnranked is [Load] for a study whose trials are run one by one and never ranked, so
+// that it need not have a metric.
+func LoadUnranked(ctx context.Context, doc *Document, options Options) (*study.Batch, error) {
+	l := newLoadr(options)
+	if err := l.add(ctx, doc, false); err != nil {
+		return nil, err
+	}
+	return l.batch, nil
+}
+
+// ReadFiles parses study files without reading their data. It refuses two studies of one name.
+func ReadFiles(files []File) ([]*Document, error) {
+	var all []*Document
+	named := map[string]*Document{}
+	for _, file := range files {
+		docs, err := file.parse()
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			if first := named[doc.Study.Name]; first != nil {
+				return nil, doc.Locate(usererr.AtKeyf("name", "%q is also the name of the study at %s; give each study a name of its own",
+					doc.Study.Name, first.Position("name")))
+			}
+			named[doc.Study.Name] = doc
+		}
+		all = append(all, docs...)
+	}
+	return all, nil
+}
+
+func (f File) parse() ([]*Document, error) {
+	if f.Content != nil {
+		return Parse(f.Path, f.Content)
+	}
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, usererr.File("read study file", f.Path, err)
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, usererr.File("read study file", f.Path, err)
+	}
+	return Parse(f.Path, content)
+}
+
+type loader struct {
+	options Options
+	batch   *study.Batch
+
+	// The latest data, which the next study of a batch often has too.
+	specs [2]dataset.Spec
+	pair  *dataset.Pair
+	data  objective.Data
+}
+
+func newLoadr(options Options) *loader {
+	return &loader{options: options, batch: &study.Batch{Blobs: map[string][]byte{}}}
+}
+
+func (l *loader) add(ctx context.Context, doc *Document, ranked bool) error {
+	if err := l.loadData(ctx, doc); err != nil {
+		return err
+	}
+	s := &doc.Study
+	s.Data = l.data
+	if !doc.Has("metric.name") && len(l.pair.Domain(dataset.Target).Set.Classes()) == 0 {
+		s.Metric.Name = trial.LabelFreeScore
+	}
+	request := s.Request()
+	request.Limits = l.options.Limits
+	if ranked {
+		if err := sparse.CheckMetric(request, l.pair); err != nil {
+			return doc.Locate(err)
+		}
+	}
+	if err := sparse.CheckTrials(ctx, request, l.pair); err != nil {
+		return doc.Locate(err)
+	}
+	l.batch.Studies = append(l.batch.Studies, s)
+	sparse.Warnings(s, l.pair, func(key, text string) { l.warn(doc, key, text) })
+	return nil
+}
+
+// warn adds a warning about a key, unless the batch has it already.
+func (l *loader) warn(doc *Document, key, text string) {
+	warning := doc.Position(key) + ": " + text
+	if !slices.Contains(l.batch.Warnings, warning) {
+		l.batch.Warnings = append(l.batch.Warnings, warning)
+	}
+}
+
+func (l *loader) loadData(ctx context.Context, doc *Document) error {
+	specs := [2]dataset.Spec{doc.Source, doc.Target}
+	specs[0].Dir, specs[1].Dir = filepath.Dir(doc.File), filepath.Dir(doc.File)
+	if l.pair != nil && specs == l.specs {
+		return nil
+	}
+	pair, err := dataset.LoadPair(ctx, specs[0], specs[1], dataset.Options{
+		DataDir: l.options.DataDir, MaxBytes: l.options.Limits.DataSize, Progress: l.options.Download,
+		Note: func(note string) { l.warn(doc, "data", note) },
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", doc.Position(domainMentioned(err)), err)
+	}
+	l.specs, l.pair = specs, pair
+	l.data = sparse.Describe(pair, func(set *dataset.Set) string {
+		if set == nil {
+			return ""
+		}
+		blob := set.Encode()
+		hash := objective.BlobHash(blob)
+		l.batch.Blobs[hash] = blob
+		return hash
+	})
+	return nil
+}
+
+// domainMentioned returns the key of the domain that an error from [dataset.LoadPair] is about.
+func domainMentioned(err error) string {
+	text := err.Error()
+	for _, side := range []string{"source", "target"} {
+		if strings.HasPrefix(text, side+": ") {
+			return "data." + side
+		}
+	}
+	source, target := strings.Contains(text, "the source"), strings.Contains(text, "the target")
+	switch {
+	case source && !target:
+		return "data.source"
+	case target && !source:
+		return "data.target"
+	}
+	return "data"
+}

@@ -1,0 +1,180 @@
+package studyfile
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/sparsesweep/sparsesweep/internal/parse"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
+)
+
+// node is a value in a study file, with its key and line for errors. Its methods read what people
+// type, whatever type YAML would give it: 1e3, 1000 and "1e3" are one number.
+type node struct {
+	yaml *yaml.Node
+	key  string // such as "data.source.train"; "" for the whole document
+	line int
+	doc  *Document
+}
+
+func (n node) child(key string, line int, value *yaml.Node) node {
+	if value.Kind == yaml.AliasNode && value.Alias != nil {
+		value = value.Alias
+	}
+	return node{yaml: value, key: key, line: line, doc: n.doc}
+}
+
+// fail returns err as a user error with the node's file, line and key, and nil for nil.
+func (n node) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usererr.Errorf("%s:%d: %w", n.doc.File, n.line, usererr.AtKey(n.key, err))
+}
+
+func (n node) failf(format string, args ...any) error { return n.fail(fmt.Errorf(format, args...)) }
+
+func (n node) isNull() bool    { return n.yaml.Kind == yaml.ScalarNode && n.yaml.ShortTag() == "!!null" }
+func (n node) isMapping() bool { return n.yaml.Kind == yaml.MappingNode }
+func (n node) isList() bool    { return n.yaml.Kind == yaml.SequenceNode }
+
+// keys describes the keys that a mapping may have.
+type keys struct {
+	what    string // "key" or "parameter"
+	names   []string
+	resolve func(typed string) (string, bool) // nil to match against names
+}
+
+// each calls visit with the proper name and the value of each key of a mapping, in the file's
+// order, and then with those that a merge key (<<) adds.
+func (n node) each(valid keys, visit func(name string, value node) error) error {
+	if n.isNull() {
+		return nil
+	}
+	seen := map[string]bool{}
+	for pending, merged := []node{n}, map[*yaml.Node]bool{}; len(pending) > 0; {
+		m := pending[0]
+		pending = pending[1:]
+		if merged[m.yaml] {
+			continue
+		}
+		merged[m.yaml] = true
+		more, err := m.eachOwn(valid, func(name string, value node) error {
+			if seen[name] {
+				return nil
+			}
+			seen[name] = true
+			n.doc.lines[value.key] = value.line
+			return visit(name, value)
+		})
+		if err != nil {
+			return err
+		}
+		pending = append(more, pending...)
+	}
+	return nil
+}
+
+// eachOwn visits the keys written in the mapping itself, and returns the mappings that it merges.
+func (n node) eachOwn(valid keys, visit func(name string, value node) error) (merges []node, err error) {
+	if n.isList() {
+		return nil, n.failf("want keys such as \"%s: …\", not a list; remove the dashes or brackets", valid.names[0])
+	}
+	if !n.isMapping() {
+		return nil, n.failf("want keys such as \"%s: …\", with a space after the colon, not %s", valid.names[0], n.describe())
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(n.yaml.Content, 2) {
+		key := n.child(n.key, pair[0].Line, pair[0])
+		if key.yaml.Value == "<<" {
+			merges = append(merges, n.child(n.key, key.line, pair[1]).items()...)
+			continue
+		}
+		name, ok := parse.Match(key.yaml.Value, valid.names)
+		if !ok && valid.resolve != nil {
+			name, ok = valid.resolve(key.yaml.Value)
+		}
+		if !ok {
+			return nil, key.fail(unknownKey(n.key, key.yaml.Value, valid))
+		}
+		value := n.child(strings.TrimPrefix(n.key+"."+name, "."), key.line, pair[1])
+		if first, twice := lines[name]; twice {
+			return nil, value.failf("given twice, first on line %d; keep one", first)
+		}
+		lines[name] = key.line
+		if err := visit(name, value); err != nil {
+			return nil, err
+		}
+	}
+	return merges, nil
+}
+
+// items returns the items of a list, or else the node itself.
+func (n node) items() []node {
+	if !n.isList() {
+		return []node{n}
+	}
+	items := make([]node, len(n.yaml.Content))
+	for i, item := range n.yaml.Content {
+		items[i] = n.child(n.key, item.Line, item)
+	}
+	return items
+}
+
+var decimalComma = regexp.MustCompile(`^\d+,\d+$`)
+
+// checkCommas refuses a list such as [0,1, 0,5], whose author probably wrote decimal commas:
+// it has no decimal point, a space after some commas, and none after a comma between digits.
+func (n node) checkCommas() error {
+	var tight string
+	spaced, points := false, false
+	for i := 1; n.isList() && i < len(n.yaml.Content); i++ {
+		a, b := n.yaml.Content[i-1], n.yaml.Content[i]
+		if a.Line != b.Line || b.Column != a.Column+len(a.Value)+1 {
+			spaced = true
+		} else if pair := a.Value + "," + b.Value; tight == "" && decimalComma.MatchString(pair) {
+			tight = pair
+		}
+		points = points || strings.Contains(a.Value+b.Value, ".")
+	}
+	if spaced && !points && tight != "" {
+		return n.failf("%s reads as two values; write decimals with a point and thousands without a comma, or put a space after the comma", tight)
+	}
+	return nil
+}
+
+func (n node) describe() string {
+	switch {
+	case n.isMapping():
+		return "keys"
+	case n.isList():
+		return "a list"
+	}
+	return fmt.Sprintf("%.40q", n.yaml.Value)
+}
+
+func (n node) text() (string, error) {
+	if n.yaml.Kind != yaml.ScalarNode {
+		return "", n.failf("want a single value, not %s", n.describe())
+	}
+	if n.isNull() {
+		return "", n.failf("has no value; give one, or leave the key out")
+	}
+	return n.yaml.Value, nil
+}
+
+// scalar reads the node's text with parse into *dst.
+func scalar[T any](n node, dst *T, parse func(string) (T, error)) error {
+	text, err := n.text()
+	if err != nil {
+		return err
+	}
+	*dst, err = parse(text)
+	return n.fail(err)
+}
+
+func parseText(text string) (string, error) { return strings.Trim(text, " "), nil }

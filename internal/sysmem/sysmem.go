@@ -1,0 +1,36 @@
+// Package sysmem reads how much memory the machine has, and tunes the garbage collector.
+package sysmem
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// Total returns the machine's memory in bytes, or the control group's if that is less.
+func Total() int64 {
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		total = 4 << 30
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, limit)
+	}
+	return int64(total)
+}
+
+var gcPercent atomic.Int32
+
+// TuneGC sets the garbage collector for a process that is about to run one trial of this many
+// bytes. A large trial makes few allocations and large ones, so collecting often costs it little
+// and keeps its peak near what it holds. A tiny one would spend its time collecting.
+func TuneGC(trialMemory int64) {
+	percent := int32(400)
+	if trialMemory > 8<<20 {
+		percent = 30
+	}
+	if gcPercent.Swap(percent) != percent { // a change stops the world
+		debug.SetGCPercent(int(percent))
+	}
+}
