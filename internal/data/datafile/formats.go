@@ -14,7 +14,7 @@ var formats = []struct {
 
 // readSamples reads r.Path. A file in none of the formats is read as text.
 func (r *reader) readSamples() (*Table, error) {
-	if info, err := r.stat(r.Path); err == nil && info.IsDir() {
+	if info, err := r.stat(r.Path); err == nil && info.IsDir() && r.Stream == nil {
 		return r.readImageFolder()
 	}
 	in, err := r.open()

@@ -69,6 +69,13 @@ func (r *reader) open() (input, error) {
 }
 
 func (r *reader) openStored() (input, error) {
+	if r.Stream != nil {
+		content, err := io.ReadAll(io.LimitReader(contextReader{r.ctx, r.Stream}, min(r.MaxBytes, 1<<62)+1))
+		if int64(len(content)) > r.MaxBytes {
+			return input{}, tooLarge("it takes more than "+formatBytes(float64(r.MaxBytes)), r.MaxBytes)
+		}
+		return bytesInput(content), err
+	}
 	if r.FS != nil {
 		content, err := fs.ReadFile(r.FS, r.Path)
 		return bytesInput(content), err

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -27,13 +28,39 @@ type Request struct {
 	Dir  string // what relative paths start from
 	Path string
 
+	// Stream, if it is set, is read in place of the file. Path then only names it in messages.
+	Stream io.Reader
+
 	Features, Labels string // a variable, columns or a second file; "" to infer it
 	Shape            [2]int // of an image, if it is known
 	SamplesIn        string // "rows", "columns", or "" to tell from the labels
 	ExpectedFeatures int    // the likely number of features, or 0; it only breaks ties
 
+	// These apply to tables: delimited text, xlsx, ARFF and Parquet.
+	Where         map[string][]string // keeps the rows that have one of these values in each of these columns
+	Exclude       string              // columns that are no features, written like Features
+	ID            string              // the column that names the samples
+	Categorical   string              // columns of numbers that are categories, written like Features
+	MissingValues []string            // nil means the usual spellings; an empty cell is always missing
+	Header        *bool               // whether a row names the columns; nil to infer it
+	Separator     string              // one character, "tab" or "space"; "" to infer it
+	Encoding      string              // of text; "" means UTF-8, or what a byte-order mark says
+	Worksheet     string              // its name, or its number from 1
+	CaseSensitive bool                // labels and categories that differ only in case are distinct
+
+	// Columns are the features that a model expects. They fix the kind of each column of a table.
+	// If they and the table's columns have names, they also choose the features and their order,
+	// and other columns are ignored.
+	Columns []Column
+
 	MaxBytes int64
 	Note     func(message string) // may be nil
+}
+
+// A Column is a feature whose kind is known before the file is read.
+type Column struct {
+	Name        string // may be ""
+	Categorical bool
 }
 
 // A reader reads one file of a Request.
@@ -54,6 +81,7 @@ func Read(ctx context.Context, req Request) (*Table, error) {
 	if labelsPath != "" {
 		second := &reader{ctx: ctx, Request: r.Request}
 		second.Path, second.Features, second.Labels = labelsPath, "", selector
+		second.Stream = nil
 		labels, err := second.readLabels()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", labelsPath, err)
@@ -80,7 +108,9 @@ func Read(ctx context.Context, req Request) (*Table, error) {
 // locate sets Path to the file or folder with the samples. If the labels lie in another file, it
 // returns that, and the variable or column that was named for them.
 func (r *reader) locate() (labelsPath, selector string) {
-	r.Path = r.resolve(r.Dir, r.Path)
+	if r.Stream == nil {
+		r.Path = r.resolve(r.Dir, r.Path)
+	}
 	if strings.EqualFold(r.Labels, NoLabels) {
 		r.Labels = NoLabels
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// A Table holds samples as rows of finite values.
+// A Table holds samples as rows of values. A missing cell is NaN, and all other values are finite.
 type Table struct {
 	Rows, Cols    int
 	Height, Width int // 0 unless the file gives the shape of its images
@@ -20,6 +20,15 @@ type Table struct {
 	Floats []float32
 
 	Names []string // of the columns of features; nil unless the file names each of them
+
+	// Categories is nil if all columns hold numbers. Otherwise it has for each column nil, or its
+	// sorted distinct words, and a cell of that column is an index into them.
+	Categories [][]string
+
+	IDName string   // of the column that Request.ID names
+	IDs    []string // its cells, or nil
+
+	FileRows []int // each sample's place among the file's, from 0; nil unless Request.Where dropped rows
 
 	Labels         []string // nil, or one for each row in the form of CanonicalLabel
 	SeparateLabels bool     // the labels came from a second file
