@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -89,7 +90,8 @@ func (d Domain) sets(c splitIndices) (train, test *Set) {
 
 // split takes samples from a shuffled pool for each domain, or from one pool if they are shared.
 // Counts by class are served first, so that the seed does not decide whether they can be met;
-// then test before train, so that a test set stays the same when train changes.
+// then test before train, so that a test set stays the same when train changes. The samples of a
+// test seed come before all those, so that no other choice ever sees their labels.
 func (p *Pair) split(seed uint64) (parts [2]splitIndices, err error) {
 	domains := p.domains()
 	var pools [2]*pool
@@ -98,11 +100,25 @@ func (p *Pair) split(seed uint64) (parts [2]splitIndices, err error) {
 	if !p.shared {
 		pools[Source] = newPool(p.source.Set.rows, seed, Source)
 	}
+	for _, side := range []Side{Target, Source} {
+		d := domains[side]
+		if !d.HasTestSeed() {
+			continue
+		}
+		count := d.Test
+		if d.PerClass {
+			count *= len(p.source.Set.classes)
+		}
+		if d.Test > d.Set.rows || count > len(pools[side].left) {
+			return parts, p.shortageError(side, Unlabeled)
+		}
+		parts[side].test = pools[side].takeInOrder(newPool(d.Set.rows, uint64(*d.TestSeed), side).left, count)
+	}
 	for _, perClass := range []bool{true, false} {
 		for _, test := range []bool{true, false} {
 			for _, side := range []Side{Target, Source} {
 				d := domains[side]
-				if d.PerClass != perClass {
+				if d.PerClass != perClass || test && d.HasTestSeed() {
 					continue
 				}
 				part, count := &parts[side].train, d.Train
@@ -136,9 +152,12 @@ func (p *Pair) split(seed uint64) (parts [2]splitIndices, err error) {
 // shortageError explains that a domain lacks samples: of one class, or in all if class is Unlabeled.
 func (p *Pair) shortageError(side Side, class int) error {
 	d := p.Domain(side)
+	asked := fmt.Sprintf("the %s asks for %d training and %d test samples", side, d.Train, d.Test)
+	if d.PerClass {
+		asked += " of each class"
+	}
 	if class == Unlabeled {
-		return usererr.Errorf("the %s asks for %d training and %d test samples, but has %d in all%s; lower train or test",
-			side, d.Train, d.Test, d.Set.rows, p.sharingNote())
+		return usererr.Errorf("%s, but has %d in all%s; lower train or test", asked, d.Set.rows, p.sharingNote())
 	}
 	size := 0
 	for _, c := range d.Set.labels {
@@ -146,8 +165,11 @@ func (p *Pair) shortageError(side Side, class int) error {
 			size++
 		}
 	}
-	return usererr.Errorf("the %s asks for %d training and %d test samples of each class, but class %q has %d%s; lower train or test",
-		side, d.Train, d.Test, d.Set.classes[class], size, p.sharingNote())
+	note := p.sharingNote()
+	if d.HasTestSeed() {
+		note += ", of which test_seed may draw more than its share"
+	}
+	return usererr.Errorf("%s, but class %q has %d%s; lower train or test", asked, d.Set.classes[class], size, note)
 }
 
 func (p *Pair) sharingNote() string {
@@ -179,6 +201,20 @@ func newPool(n int, seed uint64, side Side) *pool {
 func (p *pool) take(count int) []int {
 	taken := p.left[:count:count]
 	p.left = p.left[count:]
+	return taken
+}
+
+// takeInOrder takes the count samples that come first in order, which lists all of a set's.
+func (p *pool) takeInOrder(order []int, count int) []int {
+	isLeft := make([]bool, len(order))
+	for _, i := range p.left {
+		isLeft[i] = true
+	}
+	taken := slices.DeleteFunc(order, func(i int) bool { return !isLeft[i] })[:count]
+	for _, i := range taken {
+		isLeft[i] = false
+	}
+	p.left = slices.DeleteFunc(p.left, func(i int) bool { return !isLeft[i] })
 	return taken
 }
 

@@ -15,34 +15,6 @@ import (
 // DefaultMaxBytes is the default of [Options.MaxBytes].
 const DefaultMaxBytes = 2 << 30
 
-// NoLabels, as [Spec.Labels], marks samples as unlabelled.
-const NoLabels = datafile.NoLabels
-
-// A Spec says where a domain's data lies, and how much of it to draw. Its fields are the keys of a
-// domain in a study file. Exactly one of Name and Path is set.
-type Spec struct {
-	Name string // a known set; see [Catalog]
-	Path string // a file or folder
-	Dir  string // what relative paths start from; "" is the working directory
-
-	// Features and Labels name the variable, column or second file that holds them, where that
-	// is not evident. For images, Labels may be a regular expression with one group, which is
-	// matched against each file's name.
-	Features, Labels string
-
-	LabelOffset  int    // added to numeric labels
-	MissingLabel string // a label that stands for none, such as "-1"; compared before LabelOffset
-	Shape        [2]int // the height and width of images stored as rows; a square is assumed
-
-	// SamplesIn is "rows" or "columns". It is needed only where the number of labels does not tell.
-	SamplesIn string
-
-	// A fixed test set. TestPath and TestFeatures default to Path and Features.
-	TestPath, TestFeatures, TestLabels string
-
-	Counts
-}
-
 // Options holds the settings for reading. The zero value is usable.
 type Options struct {
 	// DataDir is where known sets are looked for, and downloaded to. It is the folder
@@ -63,6 +35,12 @@ type Options struct {
 
 	// Note, if set, is told of choices that the user should see, such as an id column left out.
 	Note func(message string)
+}
+
+func (o Options) note(format string, args ...any) {
+	if o.Note != nil {
+		o.Note(fmt.Sprintf(format, args...))
+	}
 }
 
 // Load reads a domain, downloading a known set if it has to. If it finds no labels, the set is
@@ -108,8 +86,6 @@ func LoadPair(ctx context.Context, source, target Spec, opts Options) (*Pair, er
 	return pair, nil
 }
 
-func (s Spec) displayName() string { return cmp.Or(s.Name, s.Path) }
-
 // domainTables is a domain as its files have it. Test is nil without a fixed test set.
 type domainTables struct{ train, test *datafile.Table }
 
@@ -126,12 +102,9 @@ func (t domainTables) widen(cols int) {
 }
 
 func (s Spec) read(ctx context.Context, opts Options) (t domainTables, err error) {
-	if err := s.check(); err != nil {
+	req, err := s.request(opts)
+	if err != nil {
 		return t, err
-	}
-	req := datafile.Request{
-		Dir: s.Dir, Path: s.Path, Features: s.Features, Labels: s.Labels, Shape: s.Shape, SamplesIn: s.SamplesIn,
-		ExpectedFeatures: opts.Features, MaxBytes: cmp.Or(opts.MaxBytes, DefaultMaxBytes), Note: opts.Note,
 	}
 	if s.Name != "" {
 		t.train, err = readKnown(ctx, s.Name, req, opts)
@@ -143,6 +116,9 @@ func (s Spec) read(ctx context.Context, opts Options) (t domainTables, err error
 	}
 	if s.Labels == NoLabels {
 		t.train.Labels = nil
+	}
+	if s.TestSeed != nil && s.Test == 0 {
+		opts.note("test_seed has no effect on %s, since it draws no test samples; set test, or remove test_seed", s.displayName())
 	}
 	if !s.hasFixedTest() {
 		return t, nil
@@ -185,30 +161,6 @@ func checkColumnOrder(a, b *datafile.Table, nameA, nameB string) error {
 			return usererr.Errorf("%s and %s have the same columns in another order: feature %d is %q in one and %q in the other; store them in one order, or list them in features on both",
 				nameA, nameB, j+1, name, b.Names[j])
 		}
-	}
-	return nil
-}
-
-func (s Spec) hasFixedTest() bool {
-	return s.TestPath != "" || s.TestFeatures != "" || s.TestLabels != ""
-}
-
-func (s Spec) check() error {
-	switch {
-	case s.Name == "" && s.Path == "":
-		return usererr.Errorf("no data is named; set name to a known set, or path to a file or folder")
-	case s.Name != "" && s.Path != "":
-		return usererr.Errorf("both name (%s) and path (%s) are set; remove one", s.Name, s.Path)
-	case s.Name != "" && (s.Features != "" || s.Labels != "" && s.Labels != NoLabels):
-		return usererr.Errorf("the known set %s has its own features and labels; remove those keys, or use path", s.Name)
-	case s.Name != "" && s.hasFixedTest() && s.TestPath == "":
-		return usererr.Errorf("test_features and test_labels need a test_path beside the known set %s", s.Name)
-	case s.TestLabels != "" && s.TestPath == "" && s.TestFeatures == "":
-		return usererr.Errorf("test_labels is set, but no test samples; set test_path or test_features")
-	case s.SamplesIn != "" && s.SamplesIn != "rows" && s.SamplesIn != "columns":
-		return usererr.Errorf("samples_in is %q; use rows or columns", s.SamplesIn)
-	case s.Shape != [2]int{} && (min(s.Shape[0], s.Shape[1]) < 1 || max(s.Shape[0], s.Shape[1]) > 1<<20):
-		return usererr.Errorf("shape is %v; give the height and width of an image in pixels", s.Shape)
 	}
 	return nil
 }

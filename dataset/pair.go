@@ -14,7 +14,15 @@ type Counts struct {
 	Train    int  // 0 means all that are left
 	Test     int  // must be 0 beside a fixed test set
 	PerClass bool // Train and Test count the samples of each class
+
+	// TestSeed, if set, draws the test samples in place of a draw's seed, so that every draw has
+	// the same ones. No label has a say in that: with PerClass they are Test times the number of
+	// the source's classes, of whatever class.
+	TestSeed *int64
 }
+
+// HasTestSeed reports whether TestSeed draws any samples.
+func (c Counts) HasTestSeed() bool { return c.TestSeed != nil && c.Test > 0 }
 
 // A Domain is the data of the source or of the target.
 type Domain struct {

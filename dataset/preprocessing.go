@@ -24,18 +24,40 @@ type Standardize string
 // The values of [Preprocessing.Standardize].
 const (
 	StandardizeNone      Standardize = "none"
-	StandardizeZScore    Standardize = "zscore"    // mean 0 and variance 1 within each domain
+	StandardizeZScore    Standardize = "zscore"    // mean 0 and variance 1
 	StandardizeHistogram Standardize = "histogram" // each sample sums to 1, then zscore
+)
+
+// A ScaleOn says whose training samples Rescale and Standardize are fitted on.
+type ScaleOn string
+
+// The values of [Preprocessing.ScaleOn].
+const (
+	ScaleOnEach   ScaleOn = "each" // each domain's own, which also erases real differences between them
+	ScaleOnSource ScaleOn = "source"
+	ScaleOnBoth   ScaleOn = "both"
+)
+
+// An Impute says what fills a gap in a column of numbers.
+type Impute string
+
+// The values of [Preprocessing.Impute]. A median or mean is that of the domain's training samples.
+const (
+	ImputeMedian Impute = "median"
+	ImputeMean   Impute = "mean"
+	ImputeZero   Impute = "zero"
 )
 
 // Preprocessing lists the steps between a draw and training, in the order in which they apply.
 // Start from [DefaultPreprocessing].
 type Preprocessing struct {
+	Impute      Impute // "" means ImputeMedian
 	Rescale     Rescale
 	Deskew      bool // shear each image upright by its second moments
 	Crop        bool // cut each image to the square around its ink
 	ImageSize   int  // resize to this height and width, at most 1024; 0 keeps the size
 	Standardize Standardize
+	ScaleOn     ScaleOn // "" means ScaleOnEach
 
 	// PCA projects both domains on one centred basis. Below 1 it is the share of variance to
 	// keep, and otherwise a number of components. 0 turns it off.
@@ -48,14 +70,18 @@ type Preprocessing struct {
 	LabeledFraction float64
 }
 
-// DefaultPreprocessing rescales each domain to the range from 0 to 1, and does nothing else.
+// DefaultPreprocessing fills gaps, rescales each domain to the range from 0 to 1, and does nothing else.
 func DefaultPreprocessing() Preprocessing {
-	return Preprocessing{Rescale: RescaleRange, Standardize: StandardizeNone}
+	return Preprocessing{Impute: ImputeMedian, Rescale: RescaleRange, Standardize: StandardizeNone, ScaleOn: ScaleOnEach}
 }
 
 // Validate checks each parameter by itself. [Pair.Dimensions] checks them against the data.
 func (p Preprocessing) Validate() error {
 	switch {
+	case !slices.Contains([]Impute{"", ImputeMedian, ImputeMean, ImputeZero}, p.Impute):
+		return usererr.Errorf("impute is %q; use median, mean or zero", p.Impute)
+	case p.sharesScale() && p.ScaleOn != ScaleOnSource && p.ScaleOn != ScaleOnBoth:
+		return usererr.Errorf("scale_on is %q; use each, source or both", p.ScaleOn)
 	case !slices.Contains(rescales, p.Rescale):
 		return usererr.Errorf("rescale is %q; use range or none", p.Rescale)
 	case p.ImageSize < 0 || p.ImageSize > imaging.MaxSize:
@@ -77,6 +103,19 @@ var (
 	rescales         = []Rescale{RescaleNone, RescaleRange}
 	standardizations = []Standardize{StandardizeNone, StandardizeZScore, StandardizeHistogram}
 )
+
+func (p Preprocessing) sharesScale() bool { return p.ScaleOn != "" && p.ScaleOn != ScaleOnEach }
+
+// scalingSamples returns the samples, of a source and a target, that one side's scaling is fitted on.
+func scalingSamples[T any](on ScaleOn, side Side, domains [2]T) []T {
+	switch on {
+	case ScaleOnSource:
+		return []T{domains[Source]}
+	case ScaleOnBoth:
+		return domains[:]
+	}
+	return []T{domains[side]}
+}
 
 func (p Preprocessing) needsImages() bool { return p.Deskew || p.Crop || p.ImageSize > 0 }
 
@@ -130,6 +169,10 @@ func (p Preprocessing) dimensions(sets [2]*Set, samples int) (dims [2]int, err e
 				Side(side), s.cols)
 		}
 		dims[side] = p.featuresBeforePCA(s.cols, s.Shape())
+	}
+	if p.sharesScale() && p.Standardize != StandardizeNone && dims[Source] != dims[Target] {
+		return dims, usererr.Errorf("scale_on: %s standardises a feature alike in both domains, but the source has %d features and the target %d; give both the same features, or set scale_on: each",
+			p.ScaleOn, dims[Source], dims[Target])
 	}
 	if p.PCA == 0 {
 		return dims, nil

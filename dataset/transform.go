@@ -39,12 +39,16 @@ func fit(p Preprocessing, train [2]*Set) (*Transform, [2]*mat.Dense, error) {
 	t := &Transform{steps: p}
 	for side, set := range train {
 		d := &t.domains[side]
-		d.fitRange(p, set)
+		d.fitRange(p, set, scalingSamples(p.ScaleOn, Side(side), train))
 		out[side] = d.beforeStandardizing(p, set)
-		if p.Standardize != StandardizeNone {
-			d.fitMoments(out[side])
+	}
+	if p.Standardize != StandardizeNone {
+		for side := range out {
+			t.domains[side].fitMoments(scalingSamples(p.ScaleOn, Side(side), out))
 		}
-		d.standardize(out[side])
+		for side, x := range out {
+			t.domains[side].standardize(x)
+		}
 	}
 	if p.PCA > 0 {
 		var err error
@@ -102,14 +106,23 @@ func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 	return t.applySharedSteps(x), nil
 }
 
-func (d *domainTransform) fitRange(p Preprocessing, set *Set) {
+// fitRange takes the scale from scaling, and all else from the domain's own set.
+func (d *domainTransform) fitRange(p Preprocessing, set *Set, scaling []*Set) {
 	d.features, d.shape = set.cols, set.Shape()
 	lo, hi := set.Range()
 	d.offset, d.span = 0, 1
 	if p.Rescale == RescaleRange {
-		d.offset = lo
-		if hi > lo {
-			d.span = hi - lo
+		least, most := math.Inf(1), math.Inf(-1)
+		for _, s := range scaling {
+			low, high := lo, hi
+			if s != set {
+				low, high = s.Range()
+			}
+			least, most = min(least, low), max(most, high)
+		}
+		d.offset = least
+		if most > least {
+			d.span = most - least
 		}
 	}
 	background := lo
@@ -171,15 +184,21 @@ func scaleToUnitSum(row []float64) {
 
 // fitMoments finds each feature's mean and standard deviation. A feature that is constant, to the
 // precision in which samples are kept, gets a spread of 1.
-func (d *domainTransform) fitMoments(x *mat.Dense) {
-	rows, cols := x.Dims()
+func (d *domainTransform) fitMoments(parts []*mat.Dense) {
+	var samples [][]float64
+	for _, x := range parts {
+		for i := range x.RawMatrix().Rows {
+			samples = append(samples, x.RawRowView(i))
+		}
+	}
+	rows, cols := len(samples), len(samples[0])
 	d.mean, d.spread = make([]float64, cols), make([]float64, cols)
-	for i := range rows {
-		floats.Add(d.mean, x.RawRowView(i))
+	for _, sample := range samples {
+		floats.Add(d.mean, sample)
 	}
 	floats.Scale(1/float64(rows), d.mean)
-	for i := range rows {
-		for j, v := range x.RawRowView(i) {
+	for _, sample := range samples {
+		for j, v := range sample {
 			d.spread[j] += (v - d.mean[j]) * (v - d.mean[j])
 		}
 	}

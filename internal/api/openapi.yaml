@@ -452,6 +452,7 @@ components:
         train: {type: integer}
         test: {type: integer}
         per_class: {type: boolean}
+        test_seed: {type: integer, format: int64, description: Draws the test samples of every trial.}
         size:
           type: object
           description: Follows from the sets and the counts. The coordinator checks it.

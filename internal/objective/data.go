@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -30,7 +31,9 @@ type Domain struct {
 	Train    int    `json:"train,omitempty"`    // samples to draw; 0 for all that are left
 	Test     int    `json:"test,omitempty"`
 	PerClass bool   `json:"per_class,omitempty"`
-	Size     Size   `json:"size"`
+	// TestSeed draws the test samples of every trial. It is empty if each trial's own seed does.
+	TestSeed json.Number `json:"test_seed,omitempty"`
+	Size     Size        `json:"size"`
 }
 
 // Size is what memory estimates need to know of a domain. It follows from the sets and the counts,
@@ -46,6 +49,10 @@ type Size struct {
 
 // Hash returns 32 hex digits that identify the sets and the counts: the data_hash column.
 func (d Data) Hash() string { return param.Digest(d.appendKey(make([]byte, 0, 512))) }
+
+// SameTestSamples reports whether every seed has the same test samples of the target, so that
+// none of them is another seed's validation sample.
+func (d Data) SameTestSamples() bool { return d.Target.TestSet != "" || d.Target.TestSeed != "" }
 
 // Loader returns the encoded data set that has the given [BlobHash].
 type Loader func(ctx context.Context, hash string) ([]byte, error)
@@ -81,7 +88,11 @@ func (d Domain) appendKey(dst []byte) []byte {
 	dst = append(append(append(dst, d.Set...), ','), d.TestSet...)
 	dst = strconv.AppendInt(append(dst, ','), int64(d.Train), 10)
 	dst = strconv.AppendInt(append(dst, ','), int64(d.Test), 10)
-	return append(strconv.AppendBool(append(dst, ','), d.PerClass), '\n')
+	dst = strconv.AppendBool(append(dst, ','), d.PerClass)
+	if d.TestSeed != "" {
+		dst = append(append(dst, ','), d.TestSeed...)
+	}
+	return append(dst, '\n')
 }
 
 // MaxSamples is the most samples that a study may draw from a domain.
@@ -100,6 +111,9 @@ func (d Data) Validate() error {
 func (d Domain) validate(key string) error {
 	if !sha256Hex.MatchString(d.Set) || d.TestSet != "" && !sha256Hex.MatchString(d.TestSet) {
 		return usererr.AtKey(key, errors.New("a set must be named by its SHA-256, as 64 lower-case hex digits"))
+	}
+	if seed, err := d.TestSeed.Int64(); d.TestSeed != "" && (err != nil || seed < 0) {
+		return usererr.AtKey(key+".test_seed", errors.New("must be a whole number from 0"))
 	}
 	return cmp.Or(
 		usererr.AtKey(key+".train", parse.InRange(d.Train, 0, MaxSamples)),

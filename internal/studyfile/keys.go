@@ -1,12 +1,8 @@
 package studyfile
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 
-	"github.com/sparsesweep/sparsesweep/dataset"
-	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
 	"github.com/sparsesweep/sparsesweep/internal/parse"
@@ -20,13 +16,9 @@ var (
 		"name", "description", "method", "metric", "seeds", "priority", "trial_timeout",
 		"run_cap", "search_seed", "early_terminate", "curves", "data", "parameters",
 	}}
-	metricKeys = keys{what: "key", names: []string{"name", "goal"}}
-	earlyKeys  = keys{what: "key", names: []string{"type", "min_iter", "eta"}}
-	dataKeys   = keys{what: "key", names: []string{"source", "target"}}
-	domainKeys = keys{what: "key", names: []string{
-		"name", "path", "features", "labels", "label_offset", "missing_label", "shape", "samples_in",
-		"test_path", "test_features", "test_labels", "train", "test", "per_class",
-	}}
+	metricKeys    = keys{what: "key", names: []string{"name", "goal"}}
+	earlyKeys     = keys{what: "key", names: []string{"type", "min_iter", "eta"}}
+	dataKeys      = keys{what: "key", names: []string{"source", "target"}}
 	dimensionKeys = keys{what: "key", names: []string{"values", "value", "min", "max", "q", "distribution"}}
 	parameterKeys = keys{what: "parameter", names: params.Table.Names(), resolve: func(typed string) (string, bool) {
 		p, err := params.Table.Find(typed)
@@ -183,57 +175,4 @@ func readEarlyTerminate(n node, e *study.EarlyTerminate) error {
 		}
 		return scalar(n, &e.Eta, parse.Integer)
 	})
-}
-
-var layouts = []string{"rows", "columns"}
-
-func readDomain(n node, spec *dataset.Spec) error {
-	texts := map[string]*string{
-		"name": &spec.Name, "path": &spec.Path, "features": &spec.Features, "labels": &spec.Labels,
-		"missing_label": &spec.MissingLabel,
-		"test_path":     &spec.TestPath, "test_features": &spec.TestFeatures, "test_labels": &spec.TestLabels,
-	}
-	return n.each(domainKeys, func(name string, n node) error {
-		switch name {
-		case "label_offset":
-			return scalar(n, &spec.LabelOffset, parse.Integer)
-		case "shape":
-			return readShape(n, &spec.Shape)
-		case "samples_in":
-			return scalar(n, &spec.SamplesIn, parse.Word("layout", layouts))
-		case "train":
-			return scalar(n, &spec.Train, parseCount("train on all samples that are not test samples"))
-		case "test":
-			return cmp.Or(scalar(n, &spec.Test, parse.Integer), n.fail(parse.InRange(spec.Test, 0, objective.MaxSamples)))
-		case "per_class":
-			return scalar(n, &spec.PerClass, parse.Bool)
-		case "features", "test_features":
-			return readColumns(n, texts[name])
-		case "labels":
-			if n.yaml.Value == "None" { // as Python spells it
-				spec.Labels = dataset.NoLabels
-				return nil
-			}
-		}
-		return scalar(n, texts[name], parseText)
-	})
-}
-
-// readColumns reads a list as the text with commas that a [dataset.Spec] takes.
-func readColumns(n node, selector *string) error {
-	columns, err := readDistinct(n, parseText)
-	if err == nil && len(columns) == 0 {
-		return n.failf("the list is empty; name at least one column, or leave the key out")
-	}
-	*selector = strings.Join(columns, ",")
-	return err
-}
-
-func readShape(n node, shape *[2]int) error {
-	items := n.items()
-	if len(items) != 2 {
-		return n.failf("want [height, width], as in [28, 28]")
-	}
-	side := parseCount("assume a square")
-	return cmp.Or(scalar(items[0], &shape[0], side), scalar(items[1], &shape[1], side))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -151,7 +152,7 @@ func (l *loader) warn(doc *Document, key, text string) {
 func (l *loader) loadData(ctx context.Context, doc *Document) error {
 	specs := [2]dataset.Spec{doc.Source, doc.Target}
 	specs[0].Dir, specs[1].Dir = filepath.Dir(doc.File), filepath.Dir(doc.File)
-	if l.pair != nil && specs == l.specs {
+	if l.pair != nil && reflect.DeepEqual(specs, l.specs) {
 		return nil
 	}
 	pair, err := dataset.LoadPair(ctx, specs[0], specs[1], dataset.Options{

@@ -2,7 +2,9 @@ package sparse
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/objective"
@@ -36,6 +38,9 @@ func (s sets) load(ctx context.Context, d objective.Data, loader objective.Loade
 func (s sets) pair(d objective.Data) (*dataset.Pair, error) {
 	domain := func(d objective.Domain) dataset.Domain {
 		counts := dataset.Counts{Train: d.Train, Test: d.Test, PerClass: d.PerClass}
+		if seed, err := d.TestSeed.Int64(); err == nil {
+			counts.TestSeed = &seed
+		}
 		return dataset.Domain{Set: s[d.Set], FixedTest: s[d.TestSet], Counts: counts}
 	}
 	return dataset.NewPair(domain(d.Source), domain(d.Target))
@@ -47,8 +52,12 @@ func Describe(pair *dataset.Pair, hash func(*dataset.Set) string) objective.Data
 		d := pair.Domain(side)
 		samples, features := d.Set.Dims()
 		shape := d.Set.Shape()
+		var testSeed json.Number
+		if d.HasTestSeed() {
+			testSeed = json.Number(strconv.FormatInt(*d.TestSeed, 10))
+		}
 		return objective.Domain{
-			Set: hash(d.Set), TestSet: hash(d.FixedTest), Train: d.Train, Test: d.Test, PerClass: d.PerClass,
+			Set: hash(d.Set), TestSet: hash(d.FixedTest), Train: d.Train, Test: d.Test, PerClass: d.PerClass, TestSeed: testSeed,
 			Size: objective.Size{Samples: samples, Features: features, Height: shape[0], Width: shape[1], Train: train, Test: test},
 		}
 	}

@@ -17,6 +17,12 @@ func Warnings(s *study.Study, pair *dataset.Pair, warn func(key, text string)) {
 	if s.Data.Target.Size.Test == 0 && labeled {
 		warn("data.target", "the target has no test samples, so test_accuracy will be empty; set test or test_path on it")
 	}
+	for _, side := range []dataset.Side{dataset.Source, dataset.Target} {
+		if d := pair.Domain(side); d.PerClass && d.HasTestSeed() {
+			warn("data."+side.String()+".test_seed", fmt.Sprintf("test_seed draws without looking at labels, so the %s's %d test samples are not %d of each class",
+				side, d.Test*s.Data.Classes, d.Test))
+		}
+	}
 	for c := range s.Space().Extremes() {
 		pre := preprocessing(c)
 		if pre.LabeledFraction == 1 && s.Metric.Name != trial.TrainAccuracy && s.Metric.Name != trial.LabelFreeScore {

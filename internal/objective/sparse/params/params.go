@@ -60,16 +60,20 @@ const (
 )
 
 var preprocessing = []*param.Parameter{
+	{Name: "impute", Type: param.Choice("median", "mean", "zero"), Default: param.Text("median"),
+		Help: "What fills a gap in a column of numbers"},
 	{Name: "rescale", Type: param.Choice("range", "none"), Default: param.Text("range"),
-		Help: "`range` maps each domain's overall minimum and maximum to 0 and 1"},
+		Help: "`range` maps the overall minimum and maximum to 0 and 1"},
 	{Name: "deskew", Type: param.Boolean, Default: param.Bool(false), AffectsSize: true,
 		Help: "Shears an image upright by its second moments"},
 	{Name: "crop", Type: param.Boolean, Default: param.Bool(false), AffectsSize: true,
 		Help: "Cuts an image to the square around its ink"},
 	{Name: "image_size", Type: param.Integer(0, maxImageSize), Default: param.Number(0), AffectsSize: true,
 		Help: "Resizes images to this height and width; 0 leaves them as they are"},
-	{Name: "standardize", Type: param.Choice("none", "zscore", "histogram"), Default: param.Text("none"),
-		Help: "`zscore` standardises each feature in each domain; `histogram` first makes each sample sum to 1"},
+	{Name: "standardize", Type: param.Choice("none", "zscore", "histogram"), Default: param.Text("none"), AffectsSize: true,
+		Help: "`zscore` standardises each feature; `histogram` first makes each sample sum to 1"},
+	{Name: "scale_on", Type: param.Choice("each", "source", "both"), Default: param.Text("each"), AffectsSize: true,
+		Help: "Whose training samples `rescale` and `standardize` are fitted on: `each` domain's own, the `source`'s, or `both`"},
 	{Name: "pca", Type: param.Type{Kind: param.KindNumber, Max: maxDimension, IntegerFrom: 1}, Default: param.Number(0), AffectsSize: true,
 		Help: "One centred basis for both domains: below 1 the share of variance to keep, otherwise the number of components; 0 for none"},
 	{Name: "sample_norm", Type: param.Real(0, 1e30), Default: param.Number(0),
