@@ -51,7 +51,7 @@ func (t *Trial) UnmarshalJSON(data []byte) error {
 	type fields Trial // without this method
 	in := struct {
 		*fields
-		Config json.RawMessage `json:"params"`
+		Config map[string]param.Value `json:"params"`
 	}{fields: (*fields)(t)}
 	if err := json.Unmarshal(data, &in); err != nil {
 		return err
@@ -60,6 +60,6 @@ func (t *Trial) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
-	t.Config, err = o.Space().Parameters.DecodeJSON(in.Config)
+	t.Config, err = o.Space().Parameters.Config(in.Config)
 	return err
 }

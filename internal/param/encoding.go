@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -97,6 +95,11 @@ func (t *Table) DecodeJSON(data []byte) (Config, error) {
 	if err := json.Unmarshal(data, &values); err != nil {
 		return Config{}, err
 	}
+	return t.Config(values)
+}
+
+// Config checks values, given by name, and returns their configuration.
+func (t *Table) Config(values map[string]Value) (Config, error) {
 	c := t.Defaults("")
 	if t.selector != nil {
 		model, ok := values[ModelName]
@@ -108,17 +111,18 @@ func (t *Table) DecodeJSON(data []byte) (Config, error) {
 		}
 		c = t.Defaults(model.text)
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for name, v := range values {
 		p, err := c.parameter(name)
 		if err != nil {
 			return Config{}, err
 		}
-		if err := p.Check(values[name]); err != nil {
+		if v == c.Value(p) && v != (Value{}) {
+			continue
+		}
+		if err := p.Check(v); err != nil {
 			return Config{}, usererr.AtKey("parameters."+name, err)
 		}
-		if values[name] != c.Value(p) {
-			c = c.With(p, values[name])
-		}
+		c = c.With(p, v)
 	}
 	return c, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // Kind is the type of a parameter's value.
@@ -86,12 +87,15 @@ func (v Value) appendJSON(dst []byte) []byte {
 	if v.kind != KindText {
 		return v.appendEncoded(dst)
 	}
-	if url.QueryEscape(v.text) == v.text { // a plain word, for which json.Marshal would be slow
-		return fmt.Appendf(dst, `"%s"`, v.text)
+	if isPlain(v.text) {
+		return append(dst, `"`+v.text+`"`...)
 	}
 	quoted, _ := json.Marshal(v.text) // a string always encodes
 	return append(dst, quoted...)
 }
+
+// isPlain reports whether a text needs no escapes, and so can do without the slow JSON library.
+func isPlain(text string) bool { return url.QueryEscape(text) == text }
 
 // UnmarshalJSON reads a JSON number, string or boolean.
 func (v *Value) UnmarshalJSON(data []byte) error {
@@ -99,6 +103,10 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	case text == "true" || text == "false":
 		*v = Bool(text == "true")
 	case len(data) > 0 && data[0] == '"':
+		if word := strings.Trim(text, `"`); isPlain(word) {
+			*v = Text(word)
+			return nil
+		}
 		*v = Text("")
 		return json.Unmarshal(data, &v.text)
 	default:
