@@ -12,6 +12,9 @@ const (
 	maxColumnName  = 1024
 )
 
+// ReasonDates is the Reason of a column of dates or times.
+const ReasonDates = "dates or times; drop the column, or save it as numbers"
+
 // parquetSchema turns the schema's nodes, which are listed depth first, into columns.
 type parquetSchema struct {
 	rest    []format.SchemaElement
@@ -98,7 +101,7 @@ func parquetType(leaf format.SchemaElement) (dt dtype, kind Kind, reason string)
 	case converted(deprecated.Decimal):
 		return dt, Unusable, "decimals; save it with astype(float)"
 	case isNumber || leaf.Type.V == format.Int96:
-		return dt, Unusable, "dates or times; drop the column, or save it as numbers"
+		return dt, Unusable, ReasonDates
 	}
 	return dt, Unusable, "raw bytes, such as encoded images; save numbers or strings"
 }

@@ -26,7 +26,7 @@ func (r *reader) readArrayFile(in input) (*Table, error) {
 		return nil, r.arrayError(err)
 	}
 	if file.Format == arrayfile.Parquet {
-		t, err := r.readColumns(parquetTable(file.Entries))
+		t, err := r.readParquet(file.Entries)
 		return t, r.arrayError(err)
 	}
 	t, err := r.readVariables(file.Entries)
@@ -131,7 +131,7 @@ func (r *reader) labelsFor(features arrayfile.Entry, entries []arrayfile.Entry) 
 	if r.Labels != "" && r.Labels != NoLabels {
 		e, err := namedEntry(entries, "labels", r.Labels)
 		if err == nil {
-			labels, err = entryLabels(e)
+			labels, err = r.entryLabels(e)
 		}
 		return labels, len(labels), err
 	}
@@ -159,7 +159,7 @@ func (r *reader) labelsFor(features arrayfile.Entry, entries []arrayfile.Entry) 
 	case !isUsual(fitting[0]):
 		r.note("the labels are taken from variable %q; set labels to choose another, or to none", fitting[0].Name)
 	}
-	labels, err = entryLabels(fitting[0])
+	labels, err = r.entryLabels(fitting[0])
 	return labels, len(labels), err
 }
 
@@ -180,18 +180,18 @@ func (r *reader) readArrayLabels(in input) ([]string, error) {
 	if len(entries) != 1 {
 		return nil, usererr.Errorf("it is not evident which variable holds the labels: %s; set path to this file, labels to the variable, and features to the file of samples", describeEntries(entries))
 	}
-	labels, err := entryLabels(entries[0])
+	labels, err := r.entryLabels(entries[0])
 	return labels, r.arrayError(err)
 }
 
 // entryLabels reads a vector of numbers or text, or a one-hot matrix.
-func entryLabels(e arrayfile.Entry) (labels []string, err error) {
+func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
 	name := fmt.Sprintf("variable %q", cmp.Or(e.Name, "labels"))
 	if e.Kind == arrayfile.Text && isVector(e) {
 		if labels, err = e.WithNulls().Strings(); err != nil {
 			return nil, err
 		}
-		return textLabels(labels, func(i int) string { return name + ", " + numberedSample(i) })
+		return r.textLabels(labels, func(i int) string { return name + ", " + numberedSample(i) })
 	}
 	if len(e.Shape) == 2 && e.Shape[0] < e.Shape[1] {
 		e = e.Transposed()

@@ -8,79 +8,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// A columnTable is delimited text or Parquet.
-type columnTable interface {
-	rows() int
-	columns() []column
-	location(row int) string                  // for a message
-	cells(position int) ([]string, error)     // a column as text
-	numbers(cols []column) ([]float32, error) // finite values, row by row
-}
-
-type column struct {
-	position int
-	name     string // may be ""
-	text     bool
-	index    bool // it is a pandas index
-	width    int  // the values in a cell
-}
-
-func (c column) String() string {
-	if c.name == "" {
-		return fmt.Sprintf("column %d", c.position+1)
-	}
-	return "column " + quote(c.name)
-}
-
-// columnRoles says which column of a table holds the labels, and which are left out.
-type columnRoles struct {
-	r       *reader
-	table   columnTable
-	cols    []column
-	label   int // a position, or -1
-	dropped []bool
-}
-
-// newColumnRoles finds the labels if the request or the header names them.
-func (r *reader) newColumnRoles(table columnTable) (*columnRoles, error) {
-	cols := table.columns()
-	p := &columnRoles{r: r, table: table, cols: cols, label: -1, dropped: make([]bool, len(cols))}
-	if r.Labels == "" || r.Labels == NoLabels {
-		return p, p.findNamedLabel()
-	}
-	found, err := p.selectColumns("labels", r.Labels)
-	if err != nil {
-		return nil, err
-	}
-	if len(found) != 1 {
-		return nil, usererr.Errorf("labels is %q, which matches %d columns; name one, by its number from 0 if names repeat", r.Labels, len(found))
-	}
-	p.label = found[0]
-	return p, nil
-}
-
-// findNamedLabel also runs when labels are not wanted, so that they never become a feature.
-func (p *columnRoles) findNamedLabel() error {
-	var named []column
-	for _, c := range p.cols {
-		if labelName.MatchString(c.name) && c.width == 1 {
-			named = append(named, c)
-		}
-	}
-	isY := func(c column) bool { return strings.EqualFold(c.name, "y") }
-	if len(named) > 1 || slices.ContainsFunc(p.cols, func(c column) bool { return strings.EqualFold(c.name, "x") && c.width == 1 }) {
-		named = slices.DeleteFunc(named, isY) // then it is a coordinate
-	}
-	switch {
-	case len(named) > 1 && p.r.Labels != NoLabels:
-		return usererr.Errorf("both %s and %s could hold the labels; set labels to one of them", named[0], named[1])
-	case len(named) > 0:
-		p.label = named[0].position
-	}
-	return nil
-}
-
+// readColumns is the one path from the cells of any table to its samples.
 func (r *reader) readColumns(table columnTable) (*Table, error) {
+	r.isTable = true
 	p, err := r.newColumnRoles(table)
 	if err != nil {
 		return nil, err
@@ -89,96 +19,169 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Rows: table.rows()}
-	for _, c := range features {
-		t.Cols += c.width
+	if table.rows() == 0 || totalWidth(features) == 0 {
+		return nil, usererr.Errorf("it has %d rows and %d columns of features; check that this is the data, or set separator", table.rows(), totalWidth(features))
 	}
-	if t.Rows == 0 || t.Cols == 0 {
-		return nil, usererr.Errorf("it has %d rows and %d columns of features; check that this is the data, and the separator between its cells", t.Rows, t.Cols)
-	}
-	if err := CheckSize(r.MaxBytes, t.Rows, t.Cols); err != nil {
+	if err := CheckSize(r.MaxBytes, table.rows(), totalWidth(features)); err != nil {
 		return nil, err
 	}
-	if t.Floats, err = table.numbers(features); err != nil {
+	rows, err := p.keptRows()
+	if err != nil {
 		return nil, err
 	}
-	if p.label >= 0 && r.Labels != NoLabels {
-		t.Labels, err = p.labels()
-	} else if p.label < 0 && (p.cols[0].name == "" || r.SamplesIn != "") {
-		var transpose bool
-		transpose, err = r.samplesLast([]int{t.Rows, t.Cols}, len(r.labels))
-		if transpose {
+	t, err := p.readFeatures(features, rows)
+	if err != nil {
+		return nil, err
+	}
+	if p.transposed {
+		return t, t.checkFinite(numberedFeature)
+	}
+	if p.label != nil && r.Labels != NoLabels {
+		if t.Labels, err = p.labels(rows); err == nil {
+			err = p.checkClassCount()
+		}
+	}
+	if err == nil && p.id != nil {
+		t.IDName = p.id.name
+		t.IDs, err = p.ids(rows)
+	}
+	if err == nil && len(rows) < table.rows() {
+		t.FileRows = rows
+		err = r.keepLabels(rows, table.rows())
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.noteFindings(t, features)
+	return t, r.ctx.Err()
+}
+
+// readFeatures returns a table without labels.
+func (p *columnRoles) readFeatures(features []*column, rows []int) (*Table, error) {
+	numeric := filter(features, func(c *column) bool { return c.kind != wordKind })
+	numbers, err := p.numbers(numeric)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Rows: len(rows), Cols: totalWidth(features), Floats: numbers, Names: featureNames(features)}
+	isPlain := len(numeric) == len(features) && len(rows) == p.table.rows()
+	if p.label == nil && (p.cols[0].name == "" && isPlain || p.r.SamplesIn != "") {
+		switch transpose, err := p.r.samplesLast([]int{p.table.rows(), t.Cols}, len(p.r.labels)); {
+		case err != nil:
+			return nil, err
+		case transpose && (!isPlain || p.id != nil):
+			return nil, usererr.Errorf("samples_in is columns, which does not go with words, where or id; put a sample in each row")
+		case transpose:
 			t.transpose()
+			t.Names, p.transposed = nil, true
 			return t, nil
 		}
 	}
-	if err == nil && r.Features == "" && t.Cols == len(features) {
-		err = checkNoCounters(t, features)
+	if p.chosen == nil && len(p.r.Columns) == 0 && totalWidth(numeric) == len(numeric) {
+		err = checkNoCounters(numbers, numeric)
 	}
-	t.Names = columnNames(features)
-	return t, err
+	if err != nil || isPlain {
+		return t, err
+	}
+	if len(numeric) < len(features) {
+		t.Categories = make([][]string, t.Cols)
+	}
+	t.Floats = make([]float32, t.Rows*t.Cols)
+	from, width := 0, totalWidth(numeric) // among the numbers of a row
+	for j, c := range valueColumns(features) {
+		if c.kind != wordKind {
+			for i, row := range rows {
+				t.Floats[i*t.Cols+j] = numbers[row*width+from]
+			}
+			from++
+			continue
+		}
+		var indices []float32
+		if t.Categories[j], indices, err = p.categories(c, rows); err != nil {
+			return nil, err
+		}
+		for i, row := range rows {
+			t.Floats[i*t.Cols+j] = indices[c.cells.codes[row]]
+		}
+	}
+	return t, nil
 }
 
-func columnNames(cols []column) []string {
-	names := make([]string, len(cols))
-	for j, c := range cols {
+// numbers reads columns of numbers in all rows, and refuses an infinite value.
+func (p *columnRoles) numbers(cols []*column) ([]float32, error) {
+	values, err := p.table.numbers(cols)
+	if err != nil {
+		return nil, err
+	}
+	p.r.blankMissingNumbers(values)
+	if k := slices.IndexFunc(values, isInfinite); k >= 0 {
+		cols = valueColumns(cols)
+		return nil, usererr.Errorf("%s, %s: the value is infinite, or beyond 3.4e38; correct it, or list it in missing_values", p.table.location(k/len(cols)), cols[k%len(cols)])
+	}
+	return values, nil
+}
+
+// valueColumns returns the column of each value in a row. A column of lists has several.
+func valueColumns(cols []*column) (each []*column) {
+	for _, c := range cols {
+		each = append(each, slices.Repeat([]*column{c}, c.width)...)
+	}
+	return each
+}
+
+func featureNames(cols []*column) (names []string) {
+	for _, c := range cols {
 		if c.name == "" {
 			return nil
 		}
-		names[j] = strings.Clone(c.name) // so that the file's text can be freed
+		for k := range c.width {
+			names = append(names, c.featureName(k))
+		}
 	}
 	return names
 }
 
-func (p *columnRoles) labels() ([]string, error) {
-	cells, err := p.table.cells(p.label)
-	if err != nil {
-		return nil, err
+func (p *columnRoles) labels(rows []int) ([]string, error) {
+	c := p.label
+	if p.load(c); c.fault != nil {
+		return nil, c.fault
 	}
-	return textLabels(cells, func(i int) string { return p.table.location(i) + ", " + p.cols[p.label].String() })
+	where := func(i int) string { return p.table.location(rows[i]) + ", " + c.String() }
+	if c.kind == wordKind && c.class {
+		return p.r.classNames(c.cells.at(rows), where)
+	}
+	return p.r.textLabels(c.cells.at(rows), where)
 }
 
-// features returns the columns that the request names, or else all that have no other role.
-func (p *columnRoles) features() ([]column, error) {
-	var (
-		chosen []int
-		err    error
-	)
-	if p.r.Features != "" {
-		if chosen, err = p.selectColumns("features", p.r.Features); err != nil {
-			return nil, err
-		}
-		for _, j := range chosen {
-			p.dropped[j] = true // so that it is not guessed to be the label
-		}
+func (p *columnRoles) ids(rows []int) ([]string, error) {
+	c := p.id
+	if p.load(c); c.fault != nil {
+		return nil, c.fault
 	}
-	if len(p.remaining()) > 0 {
-		if err := p.dropIdentifiers(); err != nil {
-			return nil, err
-		}
-		if err := p.guessLabel(); err != nil {
-			return nil, err
-		}
+	if c.isRounded {
+		return nil, usererr.Errorf("%s has numbers of over 15 digits, which would be rounded; store the ids as text", c)
 	}
-	if chosen == nil {
-		chosen = p.remaining()
-	}
-	var features []column
-	for _, j := range chosen {
-		if j != p.label {
-			features = append(features, p.cols[j])
+	ids := c.cells.at(rows)
+	for i, id := range ids {
+		if err := p.r.checkDecoded(id); err != nil {
+			return nil, fmt.Errorf("%s, %s: %w", p.table.location(rows[i]), c, err)
 		}
+		ids[i] = strings.Clone(id) // so that the file's text can be freed
 	}
-	return features, nil
+	return ids, nil
 }
 
-// remaining returns the positions of the columns that have no role yet.
-func (p *columnRoles) remaining() []int {
-	var left []int
-	for j, dropped := range p.dropped {
-		if !dropped && j != p.label {
-			left = append(left, j)
-		}
+// keepLabels keeps those labels of a second file that belong to the given rows, of a table of total.
+func (r *reader) keepLabels(rows []int, total int) error {
+	if r.labels == nil {
+		return nil
 	}
-	return left
+	if len(r.labels) != total {
+		return r.labelCountError(total)
+	}
+	for i, row := range rows {
+		r.labels[i] = r.labels[row]
+	}
+	r.labels = r.labels[:len(rows)]
+	return nil
 }

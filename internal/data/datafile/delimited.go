@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,119 +9,129 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// delimitedTable is a table in text, with rows of equal length. It splits the text anew for each use,
-// so that the only large allocation is the result, made once its size is known.
+// delimitedTable is a table in delimited text.
 type delimitedTable struct {
-	r    *reader
-	text string
-	dialect
-	lines       []int            // of each sample
-	edgeColumns map[int][]string // the cells of the first and last column, which are often wanted
+	textTable
+	layout layout
 }
 
+// parseDelimited finds the separator, and reads the table.
 func (r *reader) parseDelimited(text string) (*delimitedTable, error) {
-	l, err := r.sniffDialect(text)
+	separator, err := r.separator(text)
 	if err != nil {
 		return nil, err
 	}
-	d := &delimitedTable{r: r, text: text, dialect: l}
-	width := len(l.isText)
-	var first, last []string
-	for rec := range d.samples() {
-		if len(rec.cells) != width {
-			return nil, raggedError(rec, width)
-		}
-		// Each row also costs its line number, and two strings.
-		if n := len(d.lines) + 1; int64(n)*int64(max(4*(width-2), 40)) > r.MaxBytes {
-			return nil, tooLarge(fmt.Sprintf("its first %d rows of %d values fill the memory allowed", n, width), r.MaxBytes)
-		}
-		d.lines = append(d.lines, rec.line)
-		first = append(first, rec.cells[0])
-		last = append(last, rec.cells[width-1])
-	}
-	if n := len(first) - 1; n > 0 && summaryName.MatchString(first[n]) && slices.Index(first, first[n]) == n {
-		return nil, usererr.Errorf("line %d: the row %s sums up the others, and is not a sample; remove it", d.lines[n], quote(first[n]))
-	}
-	d.edgeColumns = map[int][]string{0: first, width - 1: last}
-	return d, r.ctx.Err()
+	return r.parseRows(text, separator, "line")
 }
 
-var summaryName = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|mean|average):?$`)
-
-func raggedError(rec record, width int) error {
-	if rec.last && len(rec.cells) < width {
-		return usererr.Errorf("line %d: the last row has %d of %d cells, so the file looks cut off; copy or download it again", rec.line, len(rec.cells), width)
+// parseRows reads text whose separator is known. Messages call each of its lines a unit.
+func (r *reader) parseRows(text string, separator byte, unit string) (*delimitedTable, error) {
+	l, err := r.findLayout(text, separator, unit)
+	if err != nil {
+		return nil, err
 	}
-	return usererr.Errorf("line %d: the row has %d cells, but the others have %d; give every row the same columns, or remove the line", rec.line, len(rec.cells), width)
-}
-
-// samples yields the rows below the header. It stops early if the context ends.
-func (d *delimitedTable) samples() iter.Seq[record] {
-	return func(yield func(record) bool) {
-		for rec := range records(d.text, d.separator) {
-			isComment := rec.comment || len(rec.cells) != len(d.isText) && strings.HasPrefix(rec.cells[0], "#")
-			if rec.line < d.firstLine || isComment {
-				continue
-			}
-			if d.r.ctx.Err() != nil || !yield(rec) {
+	d := &delimitedTable{layout: l, textTable: textTable{r: r, separator: separator, unit: unit}}
+	for j := range l.isText {
+		d.cols = append(d.cols, &column{position: j, width: 1})
+		if l.names != nil {
+			d.cols[j].name = columnName(l.names[j])
+		}
+	}
+	var checks rowChecks
+	d.samples = func(yield func(record) bool) {
+		for rec := range l.samples() {
+			if checks.accept(l, rec) && !yield(rec) {
 				return
 			}
 		}
 	}
-}
-
-func (d *delimitedTable) rows() int { return len(d.lines) }
-
-func (d *delimitedTable) location(i int) string { return fmt.Sprintf("line %d", d.lines[i]) }
-
-func (d *delimitedTable) columns() []column {
-	cols := make([]column, len(d.isText))
-	for j := range cols {
-		cols[j] = column{position: j, text: d.isText[j], width: 1}
-		if d.names != nil {
-			cols[j].name = d.names[j]
-		}
+	lines := 1 + max(strings.Count(text, "\n"), strings.Count(text, "\r"))
+	if err := d.scan(min(lines*len(d.cols), len(text)+1)); err != nil {
+		return nil, err
+	}
+	if d.rows() == 0 {
+		return nil, errNoSamples
 	}
 	// pandas leaves its index without a name.
-	cols[0].index = d.names != nil && cols[0].name == "" && !slices.ContainsFunc(d.edgeColumns[0], func(cell string) bool {
-		v, ok := parseLooseNumber(cell)
-		return cell == "" || ok && !isWhole(v)
-	})
-	return cols
+	first := d.cols[0]
+	first.index = l.names != nil && first.name == "" && !first.hasFractions && !checks.firstHasGap
+	r.decimalComma = d.hasDecimalComma()
+	return d, checks.report(r, unit)
 }
 
-func (d *delimitedTable) firstRow() []string {
-	for rec := range d.samples() {
-		return rec.cells
+// rowChecks finds the rows among the samples that are something else.
+type rowChecks struct {
+	remarks        int
+	remark         string // the first
+	remarkLine     int
+	headerLine     int    // where the header is repeated, or 0
+	summary        string // the first cell of the first row that is named like a total
+	summaryLine    int
+	lastSampleLine int
+	firstHasGap    bool
+}
+
+var summaryName = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|mean|average):?$`)
+
+// accept reports whether rec is a sample, and not a remark such as a footnote.
+func (c *rowChecks) accept(l layout, rec record) bool {
+	first := rec.cells[0]
+	if first == "" {
+		c.firstHasGap = true
+	}
+	if len(rec.cells) == len(l.isText) && isRemark(rec.cells) {
+		if c.remarks++; c.remarks == 1 {
+			c.remark, c.remarkLine = strings.Join(rec.cells, ""), rec.line
+		}
+		return false
+	}
+	c.lastSampleLine = rec.line
+	if c.headerLine == 0 && slices.Equal(rec.cells, l.names) && !slices.ContainsFunc(l.names, isNumber) {
+		c.headerLine = rec.line
+	}
+	if c.summaryLine == 0 && first != "" && first[0] >= 'A' && summaryName.MatchString(first) {
+		c.summary, c.summaryLine = first, rec.line
+	}
+	return true
+}
+
+// isRemark reports whether a row is a phrase in its first cell, and nothing else.
+func isRemark(cells []string) bool {
+	return len(cells) > 2 && cells[1] == "" && strings.Contains(cells[0], " ") &&
+		!slices.ContainsFunc(cells[2:], func(cell string) bool { return cell != "" })
+}
+
+func (c *rowChecks) report(r *reader, unit string) error {
+	switch {
+	case c.headerLine > 0:
+		return usererr.Errorf("%s %d repeats the header; remove it, or keep each table in a file of its own", unit, c.headerLine)
+	case c.summaryLine == c.lastSampleLine:
+		return usererr.Errorf("%s %d: the row %s sums up the others, and is not a sample; remove it", unit, c.summaryLine, quote(c.summary))
+	case c.remarks == 1:
+		r.note("%s %d is a remark, not a sample, and is skipped: %s", unit, c.remarkLine, quote(c.remark))
+	case c.remarks > 1:
+		r.note("%d rows are remarks, not samples, and are skipped; the first is %s %d: %s", c.remarks, unit, c.remarkLine, quote(c.remark))
 	}
 	return nil
 }
 
-func (d *delimitedTable) cells(j int) ([]string, error) {
-	if cells, ok := d.edgeColumns[j]; ok {
-		return slices.Clone(cells), nil
+func raggedError(rec record, width int) error {
+	problem := fmt.Sprintf("the row has %d cells, but the others have %d; give every row the same columns, remove the line, or set separator", len(rec.cells), width)
+	if rec.last && len(rec.cells) < width {
+		problem = fmt.Sprintf("the last row has %d of %d cells, so the file looks cut off; copy or download it again", len(rec.cells), width)
 	}
-	cells := make([]string, 0, d.rows())
-	for rec := range d.samples() {
-		cells = append(cells, rec.cells[j])
-	}
-	return cells, d.r.ctx.Err()
+	return usererr.Errorf("line %d: %s", rec.line, problem)
 }
 
-func (d *delimitedTable) numbers(cols []column) ([]float32, error) {
-	values := make([]float32, 0, d.rows()*len(cols))
-	var marks decimalMarks
-	for rec := range d.samples() {
-		for k := range cols {
-			v, problem := marks.parse(rec.cells[cols[k].position], rec.line)
-			if problem != "" {
-				return nil, usererr.Errorf("line %d, %s: %s", rec.line, cols[k], problem)
-			}
-			values = append(values, v)
+// readDelimited reads the samples of delimited text or of a worksheet.
+func (r *reader) readDelimited(d *delimitedTable) (*Table, error) {
+	// A file of labels has one column, in which a header looks like a label. pandas names it 0.
+	if d.layout.names != nil && len(r.labels) == d.rows()+1 && r.Header == nil {
+		name := r.labels[0]
+		if name == "0" && slices.Contains(d.layout.names, "0") || !isNumber(name) && !slices.Contains(r.labels[1:], name) {
+			r.note("the first line of %s, %s, is read as its header; set header if that is wrong", r.labelsPath, quote(name))
+			r.labels = r.labels[1:]
 		}
 	}
-	if err := d.r.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return values, marks.check(d.separator)
+	return r.readColumns(d)
 }

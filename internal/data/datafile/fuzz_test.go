@@ -36,7 +36,7 @@ func checkAnyContent(t *testing.T, content []byte) {
 		return
 	}
 	n := len(table.Bytes) + len(table.Floats)
-	if n != table.Rows*table.Cols || 4*n > fuzzLimit || table.Labels != nil && len(table.Labels) != table.Rows || table.checkFinite(numberedFeature) != nil {
+	if n != table.Rows*table.Cols || 4*n > fuzzLimit || table.Labels != nil && len(table.Labels) != table.Rows || slices.ContainsFunc(table.Floats, isInfinite) {
 		t.Fatalf("%q gives the unsound table %s", content, describe(table))
 	}
 }

@@ -48,7 +48,7 @@ func labelsByPattern(files []imageFile, pattern *regexp.Regexp) (labels []string
 		if match == nil {
 			return nil, f.name
 		}
-		labels = append(labels, CanonicalLabel(match[1]))
+		labels = append(labels, match[1])
 	}
 	return labels, ""
 }
@@ -73,7 +73,7 @@ func labelsByFolder(files []imageFile) ([]string, error) {
 		if splitFolder.MatchString(folder) {
 			return nil, usererr.Errorf("its folder %s looks like a part of the data, not a class; set path to that folder, or set labels to a pattern such as ([^/]+)/[^/]+$", shared+folder)
 		}
-		labels[i], found = CanonicalLabel(folder), true
+		labels[i], found = folder, true
 	}
 	if !found {
 		return nil, nil

@@ -150,6 +150,9 @@ func (r *reader) readImages(files []imageFile) (*Table, error) {
 		return nil, r.checkNoSelectors("a set of images")
 	}
 	labels, err := r.imageLabels(files)
+	if err == nil {
+		labels, err = r.classNames(labels, func(i int) string { return files[i].name })
+	}
 	if err != nil {
 		return nil, err
 	}

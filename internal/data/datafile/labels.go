@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -15,70 +16,145 @@ import (
 )
 
 var (
-	labelName = regexp.MustCompile(`(?i)^(y|gnd|(class|true|target)?[ _.-]?(labels?|class(es)?|targets?|category|digit|species)([ _.-]?(id|name))?)$`)
-	idName    = regexp.MustCompile(`^(?i:(.*[ _.-])?(id|idx|index|uuid)|id[ _.-].*|(sample|row|image|record)[ _.-]?(id|no\.?|nr|num|number)|row|no\.|nr\.?|#|file([ _]?name)?|path|unnamed: \d+|__index_level_\d+__)$|[a-z](Id|ID)$`)
+	// codeLike is a whole number whose spelling may matter: 007, 1,000, 1.000 or 1e3.
+	codeLike    = regexp.MustCompile(`^[-+]?(0\d+|[1-9]\d{0,2}[.,]\d{3}|\d+[eE]\d+)$`)
+	twoCapitals = regexp.MustCompile(`^[A-Z]{2}$`)
 )
-
-// isMissing reports whether a trimmed cell stands for no value.
-func isMissing(cell string) bool {
-	switch cell {
-	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL":
-		return true
-	}
-	return false
-}
 
 // CanonicalLabel returns the name of the class that a cell stands for: "" if the label is missing,
 // a whole number in its plainest spelling, and otherwise the trimmed text in Unicode's form C.
 func CanonicalLabel(cell string) string {
 	cell = strings.TrimSpace(cell)
-	if isMissing(cell) {
+	if isUsualMissing(cell) {
 		return ""
 	}
+	return plainLabel(cell)
+}
+
+func plainLabel(cell string) string {
 	if v, ok := parseLooseNumber(cell); ok && isWhole(v) {
 		return strconv.FormatInt(int64(v), 10)
 	}
 	if !utf8.ValidString(cell) {
-		cell, _ = charmap.Windows1252.NewDecoder().String(cell) // every byte decodes
+		cell = fromWindows1252(cell)
 	}
 	return strings.Clone(norm.NFC.String(cell)) // cloned so that the file's text can be freed
 }
 
-func isWhole(v float64) bool { return v == math.Trunc(v) && math.Abs(v) < 1<<53 }
-
-// textLabels puts cells in canonical form, in place. where locates a sample for a message.
-func textLabels(cells []string, where func(i int) string) ([]string, error) {
-	known := map[string]string{}
-	for i, cell := range cells {
-		label, ok := known[cell]
-		if !ok {
-			if v, ok := parseLooseNumber(cell); ok && v != math.Trunc(v) && !math.IsNaN(v) {
-				return nil, fractionalLabelError(where(i), v)
-			}
-			label = CanonicalLabel(cell)
-			known[cell] = label
+// fromWindows1252 gives the five bytes that the encoding leaves undefined their own code points, so
+// that different texts stay different.
+func fromWindows1252(cell string) string {
+	runes := make([]rune, len(cell))
+	for i := range runes {
+		if runes[i] = charmap.Windows1252.DecodeByte(cell[i]); runes[i] == utf8.RuneError {
+			runes[i] = rune(cell[i])
 		}
-		cells[i] = label
 	}
-	return cells, nil
+	return string(runes)
+}
+
+// className is CanonicalLabel under the keys of a request, for a trimmed cell.
+func (r *reader) className(cell string) string {
+	switch {
+	case r.isMissing(cell):
+		return ""
+	case r.CaseSensitive && codeLike.MatchString(cell), !r.decimalComma && groupedThousands.MatchString(cell):
+		return strings.Clone(cell)
+	}
+	return plainLabel(cell)
+}
+
+// textLabels is classNames for cells that could also be measurements, which are refused.
+func (r *reader) textLabels(cells []string, where func(i int) string) ([]string, error) {
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if v, ok := parseLooseNumber(cell); ok && v != math.Trunc(v) && !math.IsNaN(v) && !r.isMissing(cell) {
+			return nil, fractionalLabelError(where(i), v)
+		}
+	}
+	return r.classNames(cells, where)
+}
+
+// classNames puts cells in canonical form, in place. It refuses to merge two that may be different
+// classes. where locates a sample for a message.
+func (r *reader) classNames(cells []string, where func(i int) string) ([]string, error) {
+	names := map[string]string{}    // of each cell
+	spelling := map[string]string{} // the first cell of each class
+	var notUTF8, missingWord string
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		name, known := names[cell]
+		if known {
+			cells[i] = name
+			continue
+		}
+		name = r.className(cell)
+		names[cell], cells[i] = name, name
+		other, merges := spelling[name]
+		switch {
+		case name == "" && r.MissingValues == nil && cell != "" && cell != "?":
+			missingWord = cell
+		case name == "":
+		case merges && utf8.ValidString(cell) != utf8.ValidString(other):
+			return nil, usererr.Errorf("%s: the label %s is there both as UTF-8 and as other bytes; save the file in one encoding, or set encoding", where(i), quote(name))
+		case merges && (codeLike.MatchString(cell) || codeLike.MatchString(other)):
+			return nil, usererr.Errorf("%s: the labels %s and %s are the same number; spell one class alike, or set case_sensitive to true if they are two", where(i), quote(other), quote(cell))
+		case !utf8.ValidString(cell) && r.Encoding == "":
+			notUTF8, spelling[name] = name, cell
+		default:
+			if err := r.checkDecoded(cell); err != nil {
+				return nil, fmt.Errorf("%s: %w", where(i), err)
+			}
+			spelling[name] = cell
+		}
+	}
+	if notUTF8 != "" {
+		r.note("it is not UTF-8, so labels such as %s are read as Windows-1252; set encoding to that of the file", quote(notUTF8))
+	}
+	return cells, r.checkMissingWord(missingWord, spelling)
+}
+
+// checkMissingWord says that a word was taken for no label. Among codes such as EU and AS, NA is as
+// likely a class, so it is refused.
+func (r *reader) checkMissingWord(word string, classes map[string]string) error {
+	amongCodes := len(classes) > 0
+	for name := range classes {
+		amongCodes = amongCodes && twoCapitals.MatchString(name)
+	}
+	switch {
+	case word == "NA" && amongCodes:
+		return usererr.Errorf(`the label "NA" could be a class or a missing label; set missing_values to [] if it is a class, or to [NA] if not`)
+	case word != "":
+		r.note("samples labelled %s count as unlabelled; set missing_values to [] if that is a class", quote(word))
+	}
+	return nil
 }
 
 // checkSpelling refuses two labels that differ only in case, width or a final full stop, since one
-// class would silently become two. Single letters may differ in case, as in handwritten alphabets.
-func checkSpelling(labels []string) error {
+// class would silently become two.
+func (r *reader) checkSpelling(labels []string) error {
+	if k, i, found := findLookalikes(labels); found && !r.CaseSensitive {
+		return usererr.Errorf("sample %d is labelled %s and sample %d %s; spell one class alike, or set case_sensitive to true if they are two", k+1, quote(labels[k]), i+1, quote(labels[i]))
+	}
+	return nil
+}
+
+// findLookalikes returns the indices of two words that differ only in case, width or a final full
+// stop. Single letters may differ in case, as in handwritten alphabets.
+func findLookalikes(words []string) (k, i int, found bool) {
 	seen, first := map[string]bool{}, map[string]int{}
-	for i, label := range labels {
-		if seen[label] || utf8.RuneCountInString(label) < 2 {
+	for i, word := range words {
+		if seen[word] || utf8.RuneCountInString(word) < 2 {
 			continue
 		}
-		seen[label] = true
-		plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
+		seen[word] = true
+		plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(word)), ".")
 		if k, ok := first[plain]; ok {
-			return usererr.Errorf("sample %d is labelled %s and sample %d %s; spell one class alike, or tell two apart by more than that", k+1, quote(labels[k]), i+1, quote(label))
+			return k, i, true
 		}
 		first[plain] = i
 	}
-	return nil
+	return 0, 0, false
 }
 
 // numericLabels takes NaN for a missing label.
@@ -117,43 +193,4 @@ func oneHotLabels(values []float64, classes int) (labels []string, ok bool) {
 		labels = append(labels, label)
 	}
 	return labels, true
-}
-
-// readTextLabels reads a file with a label on each line, all labels on one line, or a table
-// with a column of them.
-func (r *reader) readTextLabels(in input) ([]string, error) {
-	text, err := r.readText(in)
-	if err != nil {
-		return nil, err
-	}
-	table, err := r.parseDelimited(text)
-	if err != nil {
-		return nil, err
-	}
-	cols := table.columns()
-	if table.rows() == 1 && len(cols) > 2 && r.Labels == "" {
-		return textLabels(table.firstRow(), numberedSample)
-	}
-	p, err := r.newColumnRoles(table)
-	if err != nil {
-		return nil, err
-	}
-	if p.label < 0 {
-		if err := p.dropIdentifiers(); err != nil {
-			return nil, err
-		}
-		left := p.remaining()
-		if len(left) > 1 && table.separator == whitespace && cols[left[0]].text && table.names == nil { // names such as "class 1"
-			var cells []string
-			for rec := range table.samples() {
-				cells = append(cells, strings.Join(rec.cells[left[0]:], " "))
-			}
-			return textLabels(cells, table.location)
-		}
-		if len(left) != 1 {
-			return nil, usererr.Errorf("it has %d columns, and none is evidently the labels; keep one column, or name it label", len(cols))
-		}
-		p.label = left[0]
-	}
-	return p.labels()
 }

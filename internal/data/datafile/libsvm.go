@@ -83,7 +83,7 @@ func (r *reader) readLIBSVM(text string) (*Table, error) {
 		t.Labels = nil
 		return t, nil
 	}
-	t.Labels, err = textLabels(t.Labels, func(i int) string { return "line " + strconv.Itoa(lines[i]) })
+	t.Labels, err = r.textLabels(t.Labels, func(i int) string { return "line " + strconv.Itoa(lines[i]) })
 	return t, err
 }
 
@@ -111,7 +111,7 @@ func parseLIBSVMLine(line string, number int, values bool, use func(index int, v
 				return fail("the sample has several labels, %s; keep one class for each sample", quote(field))
 			}
 			label = field
-			if !isNumber(label) && !isMissing(label) {
+			if !isNumber(label) && !isUsualMissing(label) {
 				return fail("the label %s is not a number, as LIBSVM text needs; number the classes, or save the data as CSV", quote(label))
 			}
 			continue

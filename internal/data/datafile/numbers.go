@@ -9,12 +9,18 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
+// gap is the value of a missing cell.
+var gap = float32(math.NaN())
+
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 // parseNumber reads a decimal number with a point, NaN or an infinity.
 func parseNumber(cell string) (float64, bool) {
 	if v, ok := parseShortDecimal(cell); ok {
 		return v, true
+	}
+	if cell != "" && cell[0] >= 'A' && cell[0] <= 'z' && !strings.ContainsAny(cell[:1], "iInN") {
+		return 0, false // most words, for which ParseFloat would allocate an error
 	}
 	cell = strings.ReplaceAll(cell, "−", "-")
 	if strings.ContainsAny(cell, "_xX") { // ParseFloat would take Go's spellings
@@ -65,70 +71,60 @@ func isNumber(cell string) bool {
 	return ok
 }
 
-// decimalMarks reads numbers with a decimal point or comma, and keeps the evidence that tells a
-// decimal comma from one that groups thousands.
+// parseTruth reads true and false, in any case, as 1 and 0.
+func parseTruth(cell string) (float64, bool) {
+	if strings.EqualFold(cell, "true") {
+		return 1, true
+	}
+	return 0, strings.EqualFold(cell, "false")
+}
+
+// isValue reports whether a cell is a number or a truth value.
+func isValue(cell string) bool {
+	_, isTruth := parseTruth(cell)
+	return isTruth || isNumber(cell)
+}
+
+func isInfinite(v float32) bool { return v > math.MaxFloat32 || v < -math.MaxFloat32 }
+
+func isWhole(v float64) bool { return v == math.Trunc(v) && math.Abs(v) < 1<<53 }
+
+// decimalMarks is the evidence that tells a decimal comma from one that groups thousands.
 type decimalMarks struct {
-	point, comma         string // the first cell with each
+	point, comma         string // a cell with each
 	pointLine, commaLine int
 	commaIsDecimal       bool // some cell could not be a grouped whole number
 }
 
-var (
-	groupedThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-	// formattedNumber allows grouped digits, brackets or a last minus for the sign, a currency and a unit.
-	formattedNumber = regexp.MustCompile(`^\(?[-+−]?(\p{Sc}\pZ?)?-?(\d{1,3}([,.'’\pZ]\d{3})+|\d+)([.,]\d+)?(\pZ?[%\p{Sc}]|\pZ[\pL°/]{1,4}|[-)])?$`)
-	complexNumber   = regexp.MustCompile(`^\(?[-+.\deE]*\d[ij]\)?$`)
-)
+var groupedThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 
-// parse returns the value of a cell, or what is wrong with it.
-func (m *decimalMarks) parse(cell string, line int) (value float32, problem string) {
-	v, ok := parseShortDecimal(cell)
-	if !ok {
-		if v, ok = parseLooseNumber(cell); !ok {
-			return parseBool(cell)
-		}
-		if strings.Contains(cell, ",") {
-			if m.comma == "" {
-				m.comma, m.commaLine = cell, line
-			}
-			m.commaIsDecimal = m.commaIsDecimal || !groupedThousands.MatchString(cell)
-		}
-		if !(math.Abs(v) <= math.MaxFloat32) {
-			return 0, notFiniteReason(v)
-		}
+func (m *decimalMarks) seeComma(number string, line int) {
+	if m.commaIsDecimal || !strings.Contains(number, ",") {
+		return
 	}
-	if m.point == "" && strings.IndexByte(cell, '.') >= 0 {
-		m.point, m.pointLine = cell, line
+	if m.comma == "" {
+		m.comma, m.commaLine = number, line
 	}
-	return float32(v), ""
+	m.commaIsDecimal = !groupedThousands.MatchString(number)
 }
 
-// parseBool reads the one kind of word that can be a feature.
-func parseBool(cell string) (value float32, problem string) {
-	switch {
-	case strings.EqualFold(cell, "true"):
-		return 1, ""
-	case strings.EqualFold(cell, "false"):
-		return 0, ""
-	case cell == "":
-		return 0, "the cell is empty; fill it in, or remove the row"
-	case isMissing(cell):
-		return 0, "the value is missing (" + cell + "); fill it in, or remove the row"
-	case complexNumber.MatchString(cell):
-		return 0, quote(cell) + " is a complex number; save its real part or its magnitude"
-	case formattedNumber.MatchString(cell):
-		return 0, quote(cell) + " is not a plain number; save the column without thousands separators, units or brackets, and with any minus sign first"
+func (m *decimalMarks) merge(other decimalMarks) {
+	if m.point == "" {
+		m.point, m.pointLine = other.point, other.pointLine
 	}
-	return 0, quote(cell) + " is not a number; correct it, or set features to leave the column out"
+	if m.comma == "" {
+		m.comma, m.commaLine = other.comma, other.commaLine
+	}
+	m.commaIsDecimal = m.commaIsDecimal || other.commaIsDecimal
 }
 
-func (m *decimalMarks) check(separator byte) error {
+func (m *decimalMarks) check(separator byte, unit string) error {
 	const advice = "save the numbers with one decimal mark, and no thousands separator"
 	switch {
 	case m.comma != "" && m.point != "":
-		return usererr.Errorf("line %d has %s and line %d has %s, so comma and point cannot both be decimal marks; %s", m.commaLine, quote(m.comma), m.pointLine, quote(m.point), advice)
+		return usererr.Errorf("%s %d has %s and %[1]s %[4]d has %s, so comma and point cannot both be decimal marks; %s", unit, m.commaLine, quote(m.comma), m.pointLine, quote(m.point), advice)
 	case m.comma != "" && !m.commaIsDecimal && separator != ';':
-		return usererr.Errorf("line %d: the comma in %s could mark decimals or thousands; %s", m.commaLine, quote(m.comma), advice)
+		return usererr.Errorf("%s %d: the comma in %s could mark decimals or thousands; %s", unit, m.commaLine, quote(m.comma), advice)
 	}
 	return nil
 }

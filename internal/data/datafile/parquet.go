@@ -1,7 +1,9 @@
 package datafile
 
 import (
+	"math"
 	"strconv"
+	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -9,6 +11,11 @@ import (
 
 // parquetTable is the columnTable of a Parquet file.
 type parquetTable []arrayfile.Entry
+
+func (r *reader) readParquet(entries []arrayfile.Entry) (*Table, error) {
+	r.useOwnNulls()
+	return r.readColumns(parquetTable(entries))
+}
 
 func (p parquetTable) rows() int {
 	if len(p) == 0 {
@@ -19,48 +26,63 @@ func (p parquetTable) rows() int {
 
 func (p parquetTable) location(row int) string { return "row " + strconv.Itoa(row+1) }
 
-func (p parquetTable) columns() []column {
-	cols := make([]column, len(p))
+func (p parquetTable) columns() []*column {
+	cols := make([]*column, len(p))
 	for j, e := range p {
-		cols[j] = column{position: j, name: e.Name, text: e.Kind == arrayfile.Text, index: e.Index, width: arrayfile.Product(e.Shape[1:]...)}
+		c := &column{position: j, name: columnName(e.Name), kind: numberKind, index: e.Index, width: arrayfile.Product(e.Shape[1:]...)}
+		switch {
+		case e.Kind == arrayfile.Text:
+			c.kind, c.hasWords = wordKind, true
+		case e.Kind == arrayfile.Unusable:
+			c.fault = usererr.Errorf("%s holds %s, or name it in exclude", c, e.Reason)
+			if e.Reason == arrayfile.ReasonDates {
+				c.kind = dateKind
+			}
+		}
+		cols[j] = c
 	}
 	return cols
 }
 
-func (p parquetTable) cells(j int) ([]string, error) {
-	e := p[j].WithNulls()
+func (p parquetTable) load(cols []*column) {
+	for _, c := range cols {
+		var texts []string
+		if texts, c.fault = p.texts(c); c.fault != nil {
+			continue
+		}
+		c.cells = newCells(len(texts))
+		for _, text := range texts {
+			c.cells.add(strings.TrimSpace(text))
+		}
+	}
+}
+
+func (p parquetTable) texts(c *column) ([]string, error) {
+	e := p[c.position].WithNulls()
 	if e.Len() != e.Shape[0] {
-		return nil, usererr.Errorf("column %q holds lists, not a label for each row; set labels to a column of classes", e.Name)
+		return nil, usererr.Errorf("%s holds lists, not one value for each row; choose another column, or name it in exclude", c)
 	}
 	if e.Kind == arrayfile.Text {
 		return e.Strings()
 	}
 	values, err := e.Float64s()
-	cells := make([]string, len(values))
+	texts := make([]string, len(values))
 	for i, v := range values {
-		cells[i] = strconv.FormatFloat(v, 'g', -1, 64)
+		if isWhole(v) {
+			texts[i] = strconv.FormatInt(int64(v), 10)
+		} else if !math.IsNaN(v) {
+			texts[i] = strconv.FormatFloat(v, 'g', -1, 64)
+			c.isRounded = c.isRounded || v == math.Trunc(v)
+		}
 	}
-	return cells, err
+	return texts, err
 }
 
-func (p parquetTable) numbers(cols []column) ([]float32, error) {
+func (p parquetTable) numbers(cols []*column) ([]float32, error) {
 	entries := make([]arrayfile.Entry, len(cols))
 	for k, c := range cols {
-		if c.text {
-			return nil, usererr.Errorf("%s holds text, not numbers; set features to the columns to use", c)
-		}
-		entries[k] = p[c.position]
+		entries[k] = p[c.position].WithNulls()
 	}
-	values, width, err := arrayfile.Columns(entries)
-	if err != nil {
-		return nil, err
-	}
-	t := Table{Floats: values, Cols: width}
-	return values, t.checkFinite(func(j int) string {
-		k := 0
-		for ; j >= cols[k].width && k+1 < len(cols); k++ {
-			j -= cols[k].width
-		}
-		return cols[k].String()
-	})
+	values, _, err := arrayfile.Columns(entries)
+	return values, err
 }

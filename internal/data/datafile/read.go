@@ -71,6 +71,9 @@ type reader struct {
 	// labels is set when they come from a second file. Request.Labels is then NoLabels.
 	labels     []string
 	labelsPath string
+
+	isTable      bool // the file has rows and columns
+	decimalComma bool // a comma in its numbers marks decimals
 }
 
 // Read reads the samples and their labels. An error that the files cause is a user error, and
@@ -81,7 +84,8 @@ func Read(ctx context.Context, req Request) (*Table, error) {
 	if labelsPath != "" {
 		second := &reader{ctx: ctx, Request: r.Request}
 		second.Path, second.Features, second.Labels = labelsPath, "", selector
-		second.Stream = nil
+		second.Stream, second.Columns = nil, nil
+		second.Where, second.Exclude, second.ID, second.Categorical, second.Separator = nil, "", "", "", ""
 		labels, err := second.readLabels()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", labelsPath, err)
@@ -90,19 +94,26 @@ func Read(ctx context.Context, req Request) (*Table, error) {
 		r.Labels = NoLabels
 	}
 	t, err := r.readSamples()
+	if err == nil && !r.isTable && (len(r.Where) > 0 || r.Exclude != "" || r.ID != "" || r.Categorical != "") {
+		err = usererr.Errorf("where, exclude, id and categorical name the columns of a table, which this is not; remove them")
+	}
 	if err == nil && labelsPath != "" {
 		t.Labels, t.SeparateLabels = r.labels, true
 		if len(r.labels) != t.Rows {
-			err = usererr.Errorf("it has %d samples, but %s has %d labels; name the labels that belong to these samples", t.Rows, labelsPath, len(r.labels))
+			err = r.labelCountError(t.Rows)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	}
-	if err := checkSpelling(t.Labels); err != nil {
+	if err := r.checkSpelling(t.Labels); err != nil {
 		return nil, fmt.Errorf("%s: %w", cmp.Or(labelsPath, r.Path), err)
 	}
 	return t, nil
+}
+
+func (r *reader) labelCountError(samples int) error {
+	return usererr.Errorf("it has %d samples, but %s has %d labels; name the labels that belong to these samples, or set header", samples, r.labelsPath, len(r.labels))
 }
 
 // locate sets Path to the file or folder with the samples. If the labels lie in another file, it

@@ -66,7 +66,7 @@ func (s *splitter) next() record {
 		}
 		var quoted string
 		if pos < len(line) && line[pos] == '"' && !rec.comment {
-			if end := s.closingQuote(pos + 1); end >= 0 {
+			if end := s.closingQuote(pos + 1); end >= 0 && (end < len(line) || s.endsCell(end+1)) {
 				quoted = strings.ReplaceAll(s.rest[pos+1:end], `""`, `"`)
 				pos = end + 1
 				if pos > len(line) { // the cell spans lines
@@ -90,6 +90,12 @@ func (s *splitter) next() record {
 	rec.last = len(line) == len(s.rest)
 	s.rest = rest
 	return rec
+}
+
+// endsCell reports whether a cell ends at pos in rest. If none does after a quote on a later line,
+// the opening quote is a stray one, which must not swallow the rows between.
+func (s *splitter) endsCell(pos int) bool {
+	return pos == len(s.rest) || s.rest[pos] == s.separator || strings.IndexByte(" \t\r\n", s.rest[pos]) >= 0
 }
 
 func (s *splitter) isPadding(c byte) bool { return c == ' ' || c == '\t' && s.separator != '\t' }

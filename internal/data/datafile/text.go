@@ -2,13 +2,17 @@ package datafile
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"iter"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -24,7 +28,6 @@ var nonDataTexts = []struct {
 	{regexp.MustCompile(`^(/annex/objects/|(\.\./)*\.git/annex/)`), "it is a git-annex pointer, not the data; run git annex get"},
 	{regexp.MustCompile(`(?i)^\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title)`), "it is an HTML or XML page, not data; download the raw file, not the page that shows it"},
 	{regexp.MustCompile(`^\s*(\{\s*"|\[\s*[\[{])`), "it is JSON, which is not read; save the data as CSV, .npz or Parquet"},
-	{regexp.MustCompile(`(?im)^@relation\s`), "it is ARFF, which is not read; save the data as CSV"},
 }
 
 // unsupportedFormats are binary formats that are not read, by their magic bytes.
@@ -57,11 +60,11 @@ func (r *reader) readTextSamples(in input) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.readColumns(table)
+	return r.readDelimited(table)
 }
 
-// readText returns the content as UTF-8, or as the single bytes of an older encoding, without a
-// byte-order mark. It refuses binary files and nonDataTexts.
+// readText decodes the content by its byte-order mark, or else by the request's encoding. Without
+// either, the bytes stay as they are. It refuses binary files and nonDataTexts.
 func (r *reader) readText(in input) (string, error) {
 	for _, format := range unsupportedFormats {
 		if in.hasPrefix(format.magic) {
@@ -71,8 +74,12 @@ func (r *reader) readText(in input) (string, error) {
 	if len(in.head) > 262 && string(in.head[257:262]) == "ustar" {
 		return "", usererr.Errorf("it is a tar archive; unpack it, and set path to the file or folder inside")
 	}
+	charset, err := r.encoding()
+	if err != nil {
+		return "", err
+	}
 	decoded := func(r io.Reader) io.Reader {
-		return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+		return transform.NewReader(r, unicode.BOMOverride(charset.NewDecoder()))
 	}
 	head, _ := io.ReadAll(decoded(bytes.NewReader(in.head))) // it may end within a character
 	if bytes.ContainsFunc(head, func(c rune) bool { return c < '\t' }) {
@@ -88,8 +95,32 @@ func (r *reader) readText(in input) (string, error) {
 	}
 	var text strings.Builder
 	text.Grow(int(in.Size()))
-	_, err := io.Copy(&text, decoded(contextReader{r.ctx, in}))
+	_, err = io.Copy(&text, decoded(contextReader{r.ctx, in}))
 	return strings.TrimRight(text.String(), "\x1a"), r.readError(err) // DOS ends a file with Ctrl-Z
+}
+
+// encoding looks up the request's encoding, also as Python spells it: latin-1 for latin1.
+func (r *reader) encoding() (encoding.Encoding, error) {
+	if r.Encoding == "" {
+		return encoding.Nop, nil
+	}
+	for _, name := range []string{r.Encoding, strings.NewReplacer("-", "", "_", "").Replace(r.Encoding)} {
+		if e, err := htmlindex.Get(name); err == nil {
+			return e, nil
+		}
+		if e, _ := ianaindex.IANA.Encoding(name); e != nil {
+			return e, nil
+		}
+	}
+	return nil, usererr.Errorf("encoding is %q, which is not known; use a name such as utf-8, utf-16le, windows-1252, shift_jis or gbk", r.Encoding)
+}
+
+// checkDecoded refuses a cell whose bytes do not fit the encoding.
+func (r *reader) checkDecoded(cell string) error {
+	if !utf8.ValidString(cell) || r.Encoding != "" && strings.ContainsRune(cell, utf8.RuneError) {
+		return usererr.Errorf("%s is not %s text; set encoding to that of the file, such as windows-1252 or shift_jis", quote(cell), cmp.Or(r.Encoding, "UTF-8"))
+	}
+	return nil
 }
 
 // cutLine splits off the first line, which ends in LF, CRLF or CR.

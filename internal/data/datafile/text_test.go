@@ -199,9 +199,7 @@ func TestIDsAreNeverSilentFeatures(t *testing.T) {
 
 var badTexts = [][2]string{
 	{"", "the file is empty"},
-	{"a,b,label\n", "no rows of numbers"},
-	{"a,b,label\n1,,0\n3,4,1\n", `data: line 2, column "b": the cell is empty`},
-	{"1.5,NaN,0\n3.5,4,1\n", "line 1, column 2: the value is NaN"},
+	{"a,b,label\n", "it has no samples"},
 	{"1.5,2,0\n3.5,1e39,1\n", "line 2, column 2: the value is infinite"},
 	{"1.5,2x,0\n3.5,4,1\n5.5,6,0\n", `line 1, column 2: "2x" is not a number`},
 	{"1.5,2,0\n3.5,4,1\n5.5,x,0\n", `line 3, column 2: "x" is not a number`},
