@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -32,6 +33,8 @@ type Entry struct {
 	Reason string
 	// Index marks a column in which pandas stored its index.
 	Index bool
+	// IsPart marks a cell or a field, as [Entry.Parts] lists them.
+	IsPart bool
 
 	in          input
 	columnMajor bool           // the first index varies fastest in the file
@@ -39,6 +42,8 @@ type Entry struct {
 	// numbers and texts pass the values to a sink. Positions that it never gets are zero or empty.
 	numbers func(numberSink) error
 	texts   func(textSink) error
+	parts   func() ([]Entry, error) // nil but for cell arrays and structs
+	err     error                   // why the entry could not even be described
 }
 
 // A sink takes values, with the position of the first in the file's order.
@@ -62,6 +67,14 @@ const (
 func unusable(name string, shape []int, reason string) Entry {
 	return Entry{Name: name, Shape: shape, Reason: reason}
 }
+
+// unreadable stands for an entry that fails with err, so that the file's other entries stay usable.
+func unreadable(name string, err error) Entry {
+	return Entry{Name: name, Reason: "unreadable", err: err}
+}
+
+// Err returns the error that kept the entry's shape and kind from being read, or nil.
+func (e Entry) Err() error { return e.wrapError(e.err) }
 
 // Product multiplies sizes that are not negative, and stops at the largest int.
 func Product(sizes ...int) int {
@@ -188,7 +201,7 @@ func (e Entry) checkKind(kind Kind) error {
 	case Text:
 		return e.wrapError(errors.New("it holds text, not numbers"))
 	}
-	return e.wrapError(fmt.Errorf("it holds %s", e.Reason))
+	return cmp.Or(e.Err(), e.wrapError(fmt.Errorf("it holds %s", e.Reason)))
 }
 
 // checkAllocation returns an error unless size bytes may be allocated for the entry. If that is far

@@ -1,5 +1,5 @@
-// Package arrayfile reads the arrays of binary files: NumPy's .npy and .npz, MATLAB's MAT 4 to
-// 7.3, HDF5 and Parquet. It also writes .npz.
+// Package arrayfile reads the arrays of binary files: NumPy's .npy and .npz, SciPy's sparse .npz,
+// MATLAB's MAT 4 to 7.3, HDF5 and Parquet. It also writes .npz.
 //
 // [Open] lists a file's entries without reading their values, and an [Entry] reads them. Every
 // error is a user error that names the entry; the caller adds the name of the file.
@@ -85,6 +85,9 @@ func Open(r io.ReaderAt, size, limit int64) (*File, error) {
 	}
 	for i := range f.Entries {
 		f.Entries[i].in = in
+	}
+	if name == NPZ || name == HDF5 {
+		f.Entries = joinSparse(f.Entries)
 	}
 	return f, nil
 }

@@ -71,7 +71,7 @@ func TestCutOffFilesSaySo(t *testing.T) {
 
 func TestLimit(t *testing.T) {
 	for file, name := range map[string]string{
-		"fortran.npy": "", "numbers.npz": "big_u1", "v4.mat": "sparse", "v7.mat": "u1", "v73.mat": "x",
+		"fortran.npy": "", "numbers.npz": "big_u1", "sparse-csr.npz": "data", "v4.mat": "sparse", "v7.mat": "u1", "v73.mat": "x",
 		"layouts-latest.h5": "a/packed", "types-latest.h5": "words", "zstd.parquet": "x",
 	} {
 		b := fixture(t, file)
@@ -114,6 +114,16 @@ func TestClaimsAreNotAllocated(t *testing.T) {
 		if !errors.Is(err, c.want) || used > 1<<20 {
 			t.Errorf("%d bytes allocated, then %v; want %v", used, err, c.want)
 		}
+	}
+}
+
+func TestUnreadableVariableSparesTheOthers(t *testing.T) {
+	b := append(fixture(t, "v7.mat"), packedMAT(1<<16, 1<<16, 0)[matHeaderSize:]...) // whose count of values overflows
+	if _, err := mustEntry(t, b, testLimit, "f8").Float64s(); err != nil {
+		t.Error(err)
+	}
+	if err := mustEntry(t, b, testLimit, "x").Err(); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Error(err)
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 func FuzzNPY(f *testing.F)     { fuzz(f, "*.npy") }
 func FuzzNPZ(f *testing.F)     { fuzz(f, "*.npz") }
 func FuzzMAT4(f *testing.F)    { fuzz(f, "v4.mat") }
-func FuzzMAT5(f *testing.F)    { fuzz(f, "v[67].mat") }
-func FuzzMAT73(f *testing.F)   { fuzz(f, "v73.mat") }
+func FuzzMAT5(f *testing.F)    { fuzz(f, "*v[67].mat") }
+func FuzzMAT73(f *testing.F)   { fuzz(f, "*v73.mat") }
 func FuzzHDF5(f *testing.F)    { fuzz(f, "*.h5") }
 func FuzzParquet(f *testing.F) { fuzz(f, "*.parquet") }
 
@@ -68,7 +68,14 @@ func checkAnyFile(t *testing.T, b []byte) {
 	if f == nil {
 		return
 	}
-	for _, e := range f.Entries {
+	const mostEntries = 200 // in MAT 7.3, a cell can hold itself
+	for i := 0; i < min(len(f.Entries), mostEntries); i++ {
+		e := f.Entries[i]
+		try(func() error {
+			parts, err := e.Parts()
+			f.Entries = append(f.Entries, parts...)
+			return err
+		})
 		try(func() error {
 			n, err := readAny(e.WithNulls())
 			if err == nil && n != e.Len() {

@@ -2,7 +2,6 @@ package arrayfile
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"math"
 
@@ -30,12 +29,13 @@ func isMAT5(in input) bool {
 	return version == "\x00\x01IM" || version == "\x01\x00MI" || isCutOff
 }
 
-// mat5Variable is one element at the top of a MAT 5 file.
+// mat5Variable is one element at the top of a MAT 5 file, or a matrix inside that.
 type mat5Variable struct {
 	in          input
 	bigEndian   bool
 	compressed  bool
 	start, size int64 // of its data
+	path        []int // the position of the matrix in each cell array or struct around it
 }
 
 func listMAT5(in input) ([]Entry, error) {
@@ -61,12 +61,12 @@ func listMAT5(in input) ([]Entry, error) {
 		if at > in.Size() {
 			return nil, ErrCutOff
 		}
-		e, err := v.entry()
+		h, s, _, err := v.open()
 		if err != nil {
 			return nil, err
 		}
-		if e.Name != "" { // MATLAB keeps the insides of objects in a variable without a name
-			entries = append(entries, e)
+		if h.name != "" { // MATLAB keeps the insides of objects in a variable without a name
+			entries = append(entries, v.entry(h, s))
 		}
 	}
 	return entries, nil
@@ -94,6 +94,9 @@ func (v mat5Variable) open() (h mat5Header, s *mat5Stream, r io.Reader, err erro
 		s.N, s.padding = 0, 0 // step into the matrix, not over it
 	}
 	h, err = s.header()
+	for i := 0; err == nil && i < len(v.path); i++ {
+		h, s, err = s.enter(h, v.path[i])
+	}
 	return h, s, r, err
 }
 
@@ -106,17 +109,18 @@ func (v mat5Variable) read(use func(*mat5Stream) error) error {
 	if err := use(s); err != nil {
 		return err
 	}
-	if _, err := io.Copy(io.Discard, s); err != nil {
+	var rest io.Reader = s
+	if v.path != nil {
+		rest = io.LimitReader(r, math.MaxUint32) // the other parts, which no variable outgrows
+	}
+	if _, err := io.Copy(io.Discard, rest); err != nil {
 		return err
 	}
 	return verifyEnd(r)
 }
 
-func (v mat5Variable) entry() (Entry, error) {
-	h, s, _, err := v.open()
-	if err != nil {
-		return Entry{}, err
-	}
+// entry describes the matrix whose header h has just been read from s.
+func (v mat5Variable) entry(h mat5Header, s *mat5Stream) Entry {
 	e := Entry{Name: h.name, Shape: h.shape, columnMajor: true}
 	switch {
 	case h.complex:
@@ -145,7 +149,7 @@ func (v mat5Variable) entry() (Entry, error) {
 		}
 	case h.class >= mxDouble && h.class <= mxUint64:
 		if _, err := s.expectValues(e.Len()); err != nil {
-			return e, fmt.Errorf("%q: %w", h.name, explain(err))
+			return unreadable(h.name, err)
 		}
 		e.Kind = Numeric
 		e.numbers = func(put numberSink) error {
@@ -154,7 +158,10 @@ func (v mat5Variable) entry() (Entry, error) {
 	default:
 		e.Reason = reasonObject
 	}
-	return e, nil
+	if h.class == mxCell || h.class == mxStruct {
+		return e.withParts(v.in, func() ([]Entry, error) { return v.parts(h.name) })
+	}
+	return e
 }
 
 // expectValues moves to the next element, which must hold n numbers. MATLAB stores them in the
@@ -206,9 +213,9 @@ func (s *mat5Stream) readSparse(h mat5Header, put numberSink) (err error) {
 
 // startsWithStrings judges a cell array by its first few cells, so that listing stays cheap.
 func (s *mat5Stream) startsWithStrings(n int) bool {
-	const sample, sampleBytes = 8, 1 << 14
+	const sampleBytes = 1 << 14
 	s.source = io.LimitReader(s.source, sampleBytes)
-	return n > 0 && s.readCells(min(n, sample), func(int, string) error { return nil }) == nil
+	return n > 0 && s.readCells(min(n, sampledCells), func(int, string) error { return nil }) == nil
 }
 
 func (s *mat5Stream) readCells(n int, put textSink) error {

@@ -14,9 +14,8 @@ import (
 // mat73 is an HDF5 file in which attributes give each variable its MATLAB class, and every
 // dataset has its axes in reverse order.
 type mat73 struct {
-	in      input
-	file    *hdf5.File
-	objects map[string]*hdf5.Object // by path
+	in   input
+	file *hdf5.File
 }
 
 var matNumericClasses = strings.Fields("double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64")
@@ -31,25 +30,14 @@ func listMAT73(in input) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := mat73{in, file, map[string]*hdf5.Object{}}
-	var names []string
-	err = file.Walk(func(path string, o *hdf5.Object) bool {
-		m.objects[path] = o
-		if strings.Contains(path, "/") || strings.HasPrefix(path, "#") { // #refs# holds the cells
-			return false
+	var entries []Entry
+	err = file.Walk(func(name string, o *hdf5.Object) bool {
+		if !strings.HasPrefix(name, "#") { // #refs# holds the cells
+			entries = append(entries, mat73{in, file}.entry(name, o))
 		}
-		names = append(names, path)
-		_, isSparse := o.Attribute("MATLAB_sparse")
-		return isSparse
+		return false
 	})
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]Entry, len(names))
-	for i, name := range names {
-		entries[i] = m.entry(name)
-	}
-	return entries, nil
+	return entries, err
 }
 
 func matClass(o *hdf5.Object) string {
@@ -63,19 +51,18 @@ func isEmptyMatrix(o *hdf5.Object) bool {
 	return len(bytes.Trim(flag, "\x00")) > 0
 }
 
-func (m mat73) entry(name string) Entry {
-	o := m.objects[name]
+func (m mat73) entry(name string, o *hdf5.Object) Entry {
 	class := matClass(o)
 	if rows, isSparse := o.Attribute("MATLAB_sparse"); isSparse {
-		return m.sparseEntry(name, rows)
+		return m.sparseEntry(name, o, rows)
 	}
 	e := datasetEntry(m.in, m.file, name, o).Transposed()
 	switch {
 	case o.Unsupported != "":
 	case isEmptyMatrix(o):
-		return unusable(name, nil, "an empty array")
+		return unusable(name, nil, reasonEmpty)
 	case class == "struct", class == "" && o.Dataset == nil:
-		return unusable(name, nil, reasonStruct)
+		return m.structEntry(name, o)
 	case o.Dataset == nil:
 		return unusable(name, nil, reasonObject)
 	case class == "char":
@@ -127,11 +114,25 @@ func (m mat73) cellEntry(name string, shape []int, d *hdf5.Dataset) Entry {
 			return put(at, text)
 		})
 	}
-	// The first string decides, so that listing stays cheap.
-	if texts(func(int, string) error { return errStopScan }) != errStopScan {
-		return unusable(name, shape, reasonCell)
+	e := Entry{Name: name, Shape: shape, Kind: Text, columnMajor: true, texts: texts}
+	if !startsWithStrings(texts) {
+		e = unusable(name, shape, reasonCell)
 	}
-	return Entry{Name: name, Shape: shape, Kind: Text, columnMajor: true, texts: texts}
+	return e.withParts(m.in, func() ([]Entry, error) {
+		return m.referredParts(d, func(at int) string { return cellName(name, at) })
+	})
+}
+
+// startsWithStrings judges a cell array by its first few cells, so that listing stays cheap.
+func startsWithStrings(texts func(textSink) error) bool {
+	seen := 0
+	err := texts(func(int, string) error {
+		if seen++; seen == sampledCells {
+			return errStopScan
+		}
+		return nil
+	})
+	return err == errStopScan || err == nil && seen > 0
 }
 
 func (m mat73) cell(resolver *hdf5.Resolver, at int, reference []byte) (string, error) {
@@ -149,17 +150,19 @@ func (m mat73) cell(resolver *hdf5.Resolver, at int, reference []byte) (string, 
 
 // sparseEntry describes a group with the datasets jc, ir and data. The last two are missing when
 // all values are zero.
-func (m mat73) sparseEntry(name string, rowCount []byte) Entry {
-	var parts [3]*hdf5.Dataset
-	for i, part := range []string{"/jc", "/ir", "/data"} {
-		if o := m.objects[name+part]; o != nil {
-			parts[i] = o.Dataset
-			if o.Unsupported != "" {
-				return unusable(name, nil, reasonUnsupported(o.Unsupported))
-			}
-		}
+func (m mat73) sparseEntry(name string, group *hdf5.Object, rowCount []byte) Entry {
+	members, err := m.file.Members(group)
+	if err != nil {
+		return unreadable(name, err)
 	}
-	starts, rowOf, data := parts[0], parts[1], parts[2]
+	datasets := map[string]*hdf5.Dataset{}
+	for _, member := range members {
+		if member.Unsupported != "" {
+			return unusable(name, nil, reasonUnsupported(member.Unsupported))
+		}
+		datasets[member.Name] = member.Dataset
+	}
+	starts, rowOf, data := datasets["jc"], datasets["ir"], datasets["data"]
 	rows := binary.LittleEndian.Uint64(slices.Concat(rowCount, make([]byte, 8)))
 	if starts == nil || Product(starts.Shape()...) == 0 || rows > math.MaxInt32 || (rowOf == nil) != (data == nil) {
 		return unusable(name, nil, "a sparse matrix with parts missing; save it again")

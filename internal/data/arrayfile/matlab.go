@@ -10,10 +10,14 @@ import (
 // What the versions of MAT share: sparse matrices, char matrices and the reasons why a variable is unusable.
 
 const (
-	reasonCell   = "a cell array of something other than strings; save cell2mat of it"
-	reasonStruct = "a struct; save its fields as variables, with save(file, '-struct', name)"
+	reasonCell   = "a cell array; name one of its cells, or save cell2mat of it"
+	reasonStruct = "a struct; name one of its fields"
+	reasonEmpty  = "an empty array"
 	reasonObject = "a MATLAB object, such as a string, categorical or table; save double, cellstr or table2array of it"
 )
+
+// sampledCells is how many cells tell whether a cell array holds strings.
+const sampledCells = 8
 
 var errSparseIndex = damaged("the indices of a sparse matrix are out of order or lie outside it")
 

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -48,7 +47,7 @@ func listNPZ(in input) ([]Entry, error) {
 		// An open member holds nothing but memory, so it needs no closing.
 		e, err := npyEntry(in, name, size, func() (io.Reader, error) { return member.Open() })
 		if err != nil {
-			return nil, fmt.Errorf("%q: %w", name, explain(err))
+			e = unreadable(name, err)
 		}
 		entries = append(entries, e)
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
@@ -45,6 +45,15 @@ func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
 	features, err := r.featuresEntry(entries)
 	if err != nil {
 		return nil, err
+	}
+	if features.Kind == arrayfile.Unusable {
+		_, err := features.Float32s() // says why
+		return nil, err
+	}
+	for _, e := range entries {
+		if e.Err() != nil && (r.Features == "" || r.Labels == "") {
+			r.note("a variable is passed over: %v", e.Err())
+		}
 	}
 	named := func(err error) error {
 		if err == nil || features.Name == "" {
@@ -104,22 +113,44 @@ func readStack(e arrayfile.Entry, last bool) (t *Table, err error) {
 
 func (r *reader) featuresEntry(entries []arrayfile.Entry) (arrayfile.Entry, error) {
 	if r.Features != "" {
-		return namedEntry(entries, "features", r.Features)
+		e, err := namedEntry(entries, "features", r.Features)
+		return e, cmp.Or(err, checkNotContainer(e, "features"))
 	}
+	e, found := r.likelyFeatures(entries)
+	switch {
+	case found && !isContainer(e):
+		return e, nil
+	case found:
+		if part, found := r.likelyFeatures(allArrays([]arrayfile.Entry{e})); found && !isContainer(part) {
+			return part, nil
+		}
+		return e, checkNotContainer(e, "features")
+	}
+	entries = allArrays(entries)
+	if e, found = r.likelyFeatures(entries); !found || isContainer(e) {
+		return e, usererr.Errorf("it is not evident which variable holds the samples; set features and labels to two of: %s", describeEntries(entries))
+	}
+	return e, nil
+}
+
+// likelyFeatures returns the only entry, the only one with a usual name, or the only matrix.
+func (r *reader) likelyFeatures(entries []arrayfile.Entry) (e arrayfile.Entry, found bool) {
 	if len(entries) == 1 {
-		return entries[0], nil
+		return entries[0], true
 	}
 	matrices := filter(entries, func(e arrayfile.Entry) bool {
 		return e.Kind == arrayfile.Numeric && e.Len() > 0 && !isVector(e) && e.Name != r.Labels
 	})
-	usual := filter(entries, func(e arrayfile.Entry) bool { return featuresVariable.MatchString(e.Name) })
-	if len(usual) == 1 && (len(matrices) != 1 || !isVector(usual[0])) {
-		return usual[0], nil
+	usual := filter(entries, func(e arrayfile.Entry) bool {
+		return featuresVariable.MatchString(e.Name) || e.IsPart && featuresVariable.MatchString(baseName(e))
+	})
+	switch {
+	case len(usual) == 1 && (len(matrices) != 1 || !isVector(usual[0])):
+		return usual[0], true
+	case len(matrices) == 1:
+		return matrices[0], true
 	}
-	if len(matrices) != 1 {
-		return arrayfile.Entry{}, usererr.Errorf("it is not evident which variable holds the samples; set features and labels to two of: %s", describeEntries(entries))
-	}
-	return matrices[0], nil
+	return e, false
 }
 
 // labelsFor returns the labels of an entry, if it has any in this file. Count is the number of
@@ -136,27 +167,28 @@ func (r *reader) labelsFor(features arrayfile.Entry, entries []arrayfile.Entry) 
 		return labels, len(labels), err
 	}
 	first, last := features.Shape[0], features.Shape[len(features.Shape)-1]
-	others := filter(entries, func(e arrayfile.Entry) bool { return e.Name != features.Name && !idName.MatchString(path.Base(e.Name)) })
-	isUsual := func(e arrayfile.Entry) bool { return labelsVariable.MatchString(path.Base(e.Name)) }
+	others := labelCandidates(features, entries)
 	fitting := filter(others, func(e arrayfile.Entry) bool {
 		n := labelCount(e)
-		return e.Kind != arrayfile.Unusable && (isVector(e) || isUsual(e)) && (n == first || n == last)
+		return e.Kind != arrayfile.Unusable && (isVector(e) || hasLabelsName(e)) && (n == first || n == last)
 	})
-	fitting = prefer(fitting, func(e arrayfile.Entry) bool { return path.Dir(e.Name) == path.Dir(features.Name) })
-	fitting = prefer(fitting, isUsual)
+	fitting = prefer(fitting, func(e arrayfile.Entry) bool { return samePlace(e, features) })
+	fitting = prefer(fitting, hasLabelsName)
 	switch {
-	case r.Labels == NoLabels && len(fitting) == 1 && isUsual(fitting[0]):
+	case r.Labels == NoLabels && len(fitting) == 1 && hasLabelsName(fitting[0]):
 		return nil, labelCount(fitting[0]), nil
 	case r.Labels == NoLabels:
 		return nil, 0, nil
 	case len(fitting) > 1:
 		return nil, 0, usererr.Errorf("it is not evident which variable holds the labels; set labels to none, or to one of: %s", describeEntries(fitting))
 	case len(fitting) == 0: // labels of the wrong length or kind must be refused, not passed over
-		fitting = filter(others, func(e arrayfile.Entry) bool { return labelName.MatchString(e.Name) })
+		fitting = filter(others, func(e arrayfile.Entry) bool {
+			return labelName.MatchString(e.Name) || e.IsPart && labelName.MatchString(baseName(e))
+		})
 		if len(fitting) == 0 {
 			return nil, 0, nil
 		}
-	case !isUsual(fitting[0]):
+	case !hasLabelsName(fitting[0]):
 		r.note("the labels are taken from variable %q; set labels to choose another, or to none", fitting[0].Name)
 	}
 	labels, err = r.entryLabels(fitting[0])
@@ -186,6 +218,9 @@ func (r *reader) readArrayLabels(in input) ([]string, error) {
 
 // entryLabels reads a vector of numbers or text, or a one-hot matrix.
 func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
+	if err := checkNotContainer(e, "labels"); err != nil {
+		return nil, err
+	}
 	name := fmt.Sprintf("variable %q", cmp.Or(e.Name, "labels"))
 	if e.Kind == arrayfile.Text && isVector(e) {
 		if labels, err = e.WithNulls().Strings(); err != nil {
@@ -193,8 +228,9 @@ func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
 		}
 		return r.textLabels(labels, func(i int) string { return name + ", " + numberedSample(i) })
 	}
-	if len(e.Shape) == 2 && e.Shape[0] < e.Shape[1] {
-		e = e.Transposed()
+	shape, line := e.Shape, "row"
+	if len(shape) == 2 && shape[0] < shape[1] {
+		e, line = e.Transposed(), "column"
 	}
 	values, err := e.WithNulls().Float64s()
 	if err != nil {
@@ -206,27 +242,39 @@ func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
 		}
 		return labels, nil
 	}
-	if len(values) > 0 && len(e.Shape) == 2 {
-		if labels, ok := oneHotLabels(values, e.Shape[1]); ok {
-			return labels, nil
-		}
+	if len(values) > 0 && len(shape) == 2 && isIndicator(values) {
+		return indicatedLabels(values, e.Shape[1], name+", "+line)
 	}
-	return nil, usererr.Errorf("%s is %s, which is neither a label for each sample nor one-hot; set labels to a vector of classes", name, arrayfile.FormatShape(e.Shape))
+	return nil, usererr.Errorf("%s is %s, which is neither a label for each sample nor one-hot; set labels to a vector of classes", name, arrayfile.FormatShape(shape))
+}
+
+// isIndicator reports whether the values are ones among zeros, or ones among minus ones.
+func isIndicator(values []float64) bool {
+	absent := min(slices.Min(values), 0)
+	return absent >= -1 && isWhole(absent) && !slices.ContainsFunc(values, func(v float64) bool { return v != 1 && v != absent })
+}
+
+// indicatedLabels reads rows that each have a 1 at their class, or none for a missing label.
+// where precedes the number of a row in a message.
+func indicatedLabels(values []float64, classes int, where string) (labels []string, err error) {
+	for row := range slices.Chunk(values, classes) {
+		var marked []string
+		for class, v := range row {
+			if v == 1 {
+				marked = append(marked, strconv.Itoa(class))
+			}
+		}
+		if len(marked) > 1 {
+			return nil, usererr.Errorf("%s %d: it has %d labels, and a sample can have only one; keep one label for each sample, or set labels to a vector of classes", where, len(labels)+1, len(marked))
+		}
+		labels = append(labels, strings.Join(marked, ""))
+	}
+	return labels, nil
 }
 
 func labelCount(e arrayfile.Entry) int { return slices.Max(append([]int{1}, e.Shape...)) }
 
 func isVector(e arrayfile.Entry) bool { return e.Len() == labelCount(e) }
-
-func namedEntry(entries []arrayfile.Entry, key, name string) (arrayfile.Entry, error) {
-	name = strings.TrimPrefix(name, "/")
-	found := filter(entries, func(e arrayfile.Entry) bool { return strings.EqualFold(e.Name, name) })
-	found = prefer(found, func(e arrayfile.Entry) bool { return e.Name == name })
-	if len(found) != 1 {
-		return arrayfile.Entry{}, usererr.Errorf("%s is %q, which is neither a file nor a variable; the file holds: %s", key, name, describeEntries(entries))
-	}
-	return found[0], nil
-}
 
 func describeEntries(entries []arrayfile.Entry) string {
 	names := make([]string, len(entries))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -176,21 +175,4 @@ func numberedSample(i int) string { return "sample " + strconv.Itoa(i+1) }
 
 func fractionalLabelError(where string, v float64) error {
 	return usererr.Errorf("%s: the label %g is not a whole number, so it names no class; set labels to what holds the classes, or to none", where, v)
-}
-
-// oneHotLabels reads rows that each have a single 1 among zeros, or only zeros for a missing label.
-func oneHotLabels(values []float64, classes int) (labels []string, ok bool) {
-	for row := range slices.Chunk(values, classes) {
-		label := ""
-		for c, v := range row {
-			if v != 0 && (v != 1 || label != "") {
-				return nil, false
-			}
-			if v == 1 {
-				label = strconv.Itoa(c)
-			}
-		}
-		labels = append(labels, label)
-	}
-	return labels, true
 }

@@ -23,6 +23,22 @@ func (f *File) Walk(visit func(path string, o *Object) (enter bool)) error {
 	return w.r.err
 }
 
+// Member is an object with its name in a group.
+type Member struct {
+	Name string
+	*Object
+}
+
+// Members lists the objects directly inside a group, in the order of their names.
+func (f *File) Members(group *Object) (members []Member, err error) {
+	w := walk{r: f.newReader(), objects: map[uint64]*Object{}, visit: func(name string, o *Object) bool {
+		members = append(members, Member{name, o})
+		return false
+	}}
+	w.group("", group)
+	return members, w.r.err
+}
+
 type walk struct {
 	r       *reader
 	visit   func(string, *Object) bool

@@ -2,7 +2,7 @@
 
 Run it in this folder. Files named large* are gzipped, and do not seed the fuzz tests.
 """
-import datetime, decimal, gzip, json, os, shutil
+import datetime, decimal, gzip, itertools, json, os, shutil
 
 import h5py
 import numpy as np
@@ -122,6 +122,72 @@ def mat73_file():
         put("table", "table", np.ones((6, 1), "u4"))
         empty("none", "double")
     with open(path, "r+b") as f:
+        f.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def sparse_files():
+    """Matrices with unsorted and repeated indices, as save_npz and as people store them."""
+    row, col, data = [3, 0, 3, 1, 3], [2, 1, 2, 0, 0], [1.5, 2, 4, 8, 16]
+    coo = scipy.sparse.coo_array((data, (row, col)), shape=(5, 3))
+    csr = scipy.sparse.csr_array(([2, 8, 1.5, 16, 4], [1, 0, 2, 0, 2], [0, 1, 2, 2, 5, 5]), shape=(5, 3))
+    for m in coo, csr, coo.tocsc(), coo.tobsr(), coo.todia():
+        seen = Refused("tocsr") if m.format in ("bsr", "dia") else m.toarray()
+        scipy.sparse.save_npz(expect(f"sparse-{m.format}.npz", {"data": seen}), m)
+    matrices = {"X": csr, "by_columns": coo.tocsc(), "square": csr[:3], "outside": csr}
+    arrays = {f"{k}_{part}": getattr(m, part) for k, m in matrices.items() for part in ["data", "indices", "indptr", "shape"]}
+    arrays |= {"outside_shape": [5, 2], "y": np.arange(5)}
+    np.savez(expect("sparse-several.npz", {
+        "X": csr.toarray(), "by_columns": coo.toarray(), "square": Refused("by rows or by columns"),
+        "outside": Refused("outside"), "y": arrays["y"]}), **arrays)
+
+
+def nested_files():
+    """The same cells and structs in three versions. parts_test.go has their values."""
+    def numbers(first):
+        return first + np.arange(6.0).reshape(3, 2)
+
+    grid = cells(*map(numbers, [10, 20, 30, 40])).reshape(2, 2, order="F")
+    pair = np.array([(numbers(50), "a"), (numbers(60), "b")], [("X", object), ("name", object)]).reshape(1, 2)
+    inner = {"cells": cells("title", numbers(70)), "sparse": scipy.sparse.csc_array(numbers(80))}
+    nested = {"grid": grid, "pair": pair, "s": {"X": numbers(0), "inner": inner, "none": np.zeros((0, 0)), "y": cells(*WORDS)}}
+    seen = {"grid": Refused("cell array"), "pair": Refused("struct"), "s": Refused("struct")}
+    scipy.io.savemat(expect("nested-v6.mat", seen), nested)
+    scipy.io.savemat(expect("nested-v7.mat", seen), nested, do_compression=True)
+    with h5py.File(expect("nested-v73.mat", seen), "w", userblock_size=512) as f:
+        refs = itertools.count()
+
+        def references(name, values):
+            stored = [put(f"#refs#/{next(refs)}", v).ref for v in values.flat]
+            return f.create_dataset(name, data=np.array(stored, h5py.ref_dtype).reshape(values.shape).T)
+
+        def put(name, value):
+            if isinstance(value, dict):
+                o, kind = f.create_group(name), "struct"
+                for field, v in value.items():
+                    put(f"{name}/{field}", v)
+            elif scipy.sparse.issparse(value):
+                o, kind = f.create_group(name), "double"
+                o.attrs["MATLAB_sparse"] = np.uint64(value.shape[0])
+                o["data"], o["ir"], o["jc"] = value.data, value.indices.astype("u8"), value.indptr.astype("u8")
+            elif len(value) == 0:
+                o, kind = f.create_dataset(name, data=np.zeros(2, "u8")), "double"
+                o.attrs["MATLAB_empty"] = np.uint8(1)
+            elif isinstance(value, str):
+                o, kind = f.create_dataset(name, data=np.array([[ord(c)] for c in value], "u2")), "char"
+            elif value.dtype.names:
+                o, kind = f.create_group(name), "struct"
+                for field in value.dtype.names:
+                    references(f"{name}/{field}", value[field])
+            elif value.dtype == object:
+                o, kind = references(name, value), "cell"
+            else:
+                o, kind = f.create_dataset(name, data=value.T), "double"
+            o.attrs["MATLAB_class"] = np.bytes_(kind)
+            return o
+
+        for name, value in nested.items():
+            put(name, value)
+    with open("fixtures/nested-v73.mat", "r+b") as f:
         f.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
@@ -246,5 +312,7 @@ for libver in "earliest", "latest":
         packed.write(gzip.compress(plain.read(), mtime=0))
     os.remove("fixtures/" + large)
     expected[large + ".gz"] = expected.pop(large)
+sparse_files()
+nested_files()
 with open("fixtures.json", "w") as f:
     f.write("{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in expected.items()) + "\n}\n")
