@@ -2,6 +2,7 @@ package param
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -51,7 +52,7 @@ func TestAnyValueSurvivesBothStoredForms(t *testing.T) {
 		texts.Values = append(texts.Values, Text(choice))
 	}
 	space := Space{testTable, Dimensions{"offset": numbers(-1e300, -1.0/3, -1e-7, 0, 2, 1e15), "model": texts, "flag": List(Bool(true), Bool(false))}}
-	if err := space.Validate(); err != nil {
+	if err := errors.Join(append(space.ValueErrors(), space.UseErrors()...)...); err != nil {
 		t.Fatal(err)
 	}
 	ids := map[string]bool{}

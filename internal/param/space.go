@@ -17,7 +17,7 @@ import (
 type Dimensions map[string]Dimension
 
 // Space is a search space. The parameters without a dimension keep their defaults. The methods
-// other than Validate need a valid Space.
+// other than ValueErrors need a valid Space.
 type Space struct {
 	Table      *Table
 	Dimensions Dimensions
@@ -116,28 +116,33 @@ func (s Space) Extremes() iter.Seq[Config] {
 	}
 }
 
-// Validate checks the dimensions against the table.
-func (s Space) Validate() error {
+// ValueErrors returns an error for each dimension that does not suit the table. A space is valid
+// if it has none of these, and no [Space.UseErrors].
+func (s Space) ValueErrors() (errs []error) {
 	for _, name := range slices.Sorted(maps.Keys(s.Dimensions)) {
-		p := s.Table.Lookup(name)
-		if p == nil {
-			return s.Table.unknown(name)
-		}
-		if err := s.Dimensions[name].validate(p); err != nil {
-			return usererr.AtKey("parameters."+name, err)
+		if p := s.Table.Lookup(name); p == nil {
+			errs = append(errs, s.Table.unknown(name))
+		} else if err := s.Dimensions[name].validate(p); err != nil {
+			errs = append(errs, usererr.AtKey("parameters."+name, err))
 		}
 	}
+	return errs
+}
+
+// UseErrors returns an error for each parameter that is given but unused, or needed but not given.
+// Only the dimension of the model must be valid.
+func (s Space) UseErrors() (errs []error) {
 	for _, p := range s.Table.Parameters {
 		_, given := s.Dimensions[p.Name]
 		err := p.CheckUsed(s.Models())
 		switch {
 		case given && err != nil:
-			return usererr.AtKey("parameters."+p.Name, err)
+			errs = append(errs, usererr.AtKey("parameters."+p.Name, err))
 		case !given && err == nil && p.Default == (Value{}):
-			return usererr.AtKey("parameters."+p.Name, errors.New("has no default; give it a value"))
+			errs = append(errs, usererr.AtKey("parameters."+p.Name, errors.New("has no default; give it a value")))
 		}
 	}
-	return nil
+	return errs
 }
 
 // CheckUsed returns an error unless one of the models uses the parameter.

@@ -75,7 +75,7 @@ func (t *Table) Names() []string {
 }
 
 // Find returns the parameter that a person means by a name or a symbol, in any case. Its error
-// offers the nearest name.
+// offers one that means the same.
 func (t *Table) Find(typed string) (*Parameter, error) {
 	folded := parse.Fold(typed)
 	for _, p := range t.Parameters {

@@ -4,6 +4,7 @@ package parse
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -28,7 +29,7 @@ func Match[T ~string](typed string, valid []T) (T, bool) {
 	return "", false
 }
 
-// Unknown says that the typed name is not valid, and offers the nearest one or else all of them.
+// Unknown says that the typed name is not valid, and offers what [Suggest] finds, or else all names.
 func Unknown[T ~string](what, typed string, valid []T) error {
 	if runes := []rune(typed); len(runes) > 60 {
 		typed = string(runes[:60]) + "…"
@@ -38,8 +39,11 @@ func Unknown[T ~string](what, typed string, valid []T) error {
 			return fmt.Errorf("unknown %s %q; put a space after the colon", what, typed)
 		}
 	}
-	if name, ok := nearest(typed, valid); ok {
-		return fmt.Errorf("unknown %s %q; did you mean %q?", what, typed, name)
+	if names := Suggest(typed, valid); names != nil {
+		for i, name := range names {
+			names[i] = T(strconv.Quote(string(name)))
+		}
+		return fmt.Errorf("unknown %s %q; did you mean %s?", what, typed, Join(names, "or"))
 	}
 	return fmt.Errorf("unknown %s %q; use %s", what, typed, Join(valid, "or"))
 }
@@ -50,53 +54,6 @@ func OneOf[T ~string](what string, name T, valid []T) error {
 		return nil
 	}
 	return Unknown(what, string(name), valid)
-}
-
-// nearest returns the valid name that is a few edits away from the typed one, or else one
-// that contains it or that it contains.
-func nearest[T ~string](typed string, valid []T) (T, bool) {
-	folded := Fold(typed)
-	var best T
-	least := len(folded)/3 + 2
-	for _, name := range valid {
-		if strings.HasPrefix(string(name), typed+"_") && strings.Contains(typed, "_") {
-			return name, true // only its last word is missing
-		}
-	}
-	for _, name := range valid {
-		if d := editDistance(folded, Fold(string(name))); d < least && d < len(name) {
-			best, least = name, d
-		}
-	}
-	for _, name := range valid {
-		other := Fold(string(name))
-		if best == "" && min(len(folded), len(other)) >= 3 && (strings.Contains(other, folded) || strings.Contains(folded, other)) {
-			best = name
-		}
-	}
-	return best, best != ""
-}
-
-// editDistance counts the insertions, deletions, changes and swaps of neighbours from a to b.
-func editDistance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-				if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-					d[i][j] = min(d[i][j], 1+d[i-2][j-2])
-				}
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }
 
 // Join lists words as "a, b or c".

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sparsesweep/sparsesweep/internal/objective"
+	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/parse"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -26,9 +27,14 @@ const (
 	MaxEta      = 100
 )
 
-// Validate checks all that can be checked without the data sets. Its errors are user errors.
-func (s *Study) Validate() error {
-	err := cmp.Or(
+// Validate returns the first of the study's [Study.Mistakes], or nil.
+func (s *Study) Validate() error { return cmp.Or(s.Mistakes(nil)...) }
+
+// Mistakes checks all that can be checked without the data sets, and returns at most one user error
+// for each key. It skips what depends on a mistaken key, or on one whose value could not be read.
+func (s *Study) Mistakes(unread []string) []error {
+	c := checklist{unsound: slices.Clone(unread)}
+	c.add(
 		usererr.AtKey("name", ValidateName(s.Name)),
 		usererr.AtKey("description", validateDescription(s.Description)),
 		usererr.AtKey("method", parse.OneOf("method", s.Method, Methods)),
@@ -38,17 +44,43 @@ func (s *Study) Validate() error {
 		usererr.AtKey("priority", parse.InRange(s.Priority, -MaxPriority, MaxPriority)),
 		usererr.AtKey("search_seed", ValidateSeed(s.SearchSeed)),
 		usererr.AtKey("run_cap", parse.InRange(s.RunCap, 0, MaxTrials)),
-		s.validateEarlyTerminate(),
-		s.Space().Validate(),
 		s.Data.Validate(),
 	)
-	if err != nil {
-		return err
-	}
 	if s.TrialTimeout < 0 {
-		return usererr.AtKeyf("trial_timeout", "must not be negative")
+		c.add(usererr.AtKeyf("trial_timeout", "must not be negative"))
 	}
-	return s.validateSize()
+	s.checkEarlyTerminate(&c)
+	c.add(s.Space().ValueErrors()...)
+	if c.sound("parameters." + param.ModelName) {
+		c.add(s.Space().UseErrors()...)
+	}
+	if c.sound("method") {
+		s.checkMethod(&c)
+	}
+	if c.sound("method", "run_cap", "seeds", "parameters") {
+		c.add(s.validateSize())
+	}
+	return c.mistakes
+}
+
+// checklist collects the mistakes of a study.
+type checklist struct {
+	mistakes []error
+	unsound  []string // keys such as "metric" or "metric.name"
+}
+
+// add records the errors that are not nil, and whose keys have had none.
+func (c *checklist) add(errs ...error) {
+	for _, err := range errs {
+		if key, _ := usererr.Key(err); err != nil && c.sound(key) {
+			c.mistakes, c.unsound = append(c.mistakes, err), append(c.unsound, key)
+		}
+	}
+}
+
+// sound reports whether nothing is wrong at, above or below any of the keys.
+func (c *checklist) sound(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return usererr.Overlaps(key, c.unsound) })
 }
 
 // ValidateName checks a study's name.
@@ -111,34 +143,36 @@ func validateSeeds(seeds []int64) error {
 	return nil
 }
 
-func (s *Study) validateEarlyTerminate() error {
+func (s *Study) checkEarlyTerminate(c *checklist) {
 	e := s.EarlyTerminate
 	if e == nil {
-		return nil
+		return
 	}
 	stepwise := s.ObjectiveSpace().MetricNames(func(m objective.Metric) bool { return m.Stepwise })
-	if !slices.Contains(stepwise, s.Metric.Name) {
-		return usererr.AtKeyf("early_terminate", "%s is not scored between steps; rank by %s", s.Metric.Name, parse.Join(stepwise, "or"))
+	if c.sound("metric.name") && !slices.Contains(stepwise, s.Metric.Name) {
+		c.add(usererr.AtKeyf("early_terminate", "%s is not scored between steps; rank by %s", s.Metric.Name, parse.Join(stepwise, "or")))
 	}
-	return cmp.Or(
+	c.add(
 		usererr.AtKey("early_terminate.type", parse.OneOf("type", e.Type, []string{Hyperband})),
 		usererr.AtKey("early_terminate.min_iter", parse.InRange(e.MinIter, 1, MaxMinIter)),
 		usererr.AtKey("early_terminate.eta", parse.InRange(e.Eta, 2, MaxEta)),
 	)
 }
 
-func (s *Study) validateSize() error {
-	if s.Method == Grid {
-		for _, p := range s.Space().Table.Parameters {
-			if s.Parameters[p.Name].Continuous() {
-				return usererr.AtKeyf("parameters."+p.Name, "a grid cannot cover a continuous range; list the values, "+
-					"step through it with distribution: q_uniform and q, or use method: random, sobol or bayes")
-			}
+func (s *Study) checkMethod(c *checklist) {
+	if s.Method != Grid && s.RunCap == 0 && c.sound("run_cap") {
+		c.add(usererr.AtKeyf("method", "%s needs run_cap, the number of trials to run", s.Method))
+	}
+	for _, p := range s.Space().Table.Parameters {
+		if s.Method == Grid && s.Parameters[p.Name].Continuous() {
+			c.add(usererr.AtKeyf("parameters."+p.Name, "a grid cannot cover a continuous range; list the values, "+
+				"step through it with distribution: q_uniform and q, or use method: random, sobol or bayes"))
 		}
 	}
+}
+
+func (s *Study) validateSize() error {
 	switch count := s.Count(); {
-	case s.Method != Grid && s.RunCap == 0:
-		return usererr.AtKeyf("method", "%s needs run_cap, the number of trials to run", s.Method)
 	case s.Method == Sobol && len(s.Space().Searched()) > MaxSobolParameters:
 		return usererr.AtKeyf("method", "sobol searches at most %d parameters; use random", MaxSobolParameters)
 	case count == 0:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/parse"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 // The names that W&B has for a list and for a single value.
@@ -46,7 +47,7 @@ func readDimension(n node, p *param.Parameter) (d param.Dimension, err error) {
 		given = append(given, name)
 		return err
 	})
-	if err != nil {
+	if err != nil || usererr.Overlaps(n.key, n.found.unread) {
 		return d, err
 	}
 	slices.Sort(given)
@@ -59,7 +60,7 @@ func readValues(n node, p *param.Parameter) ([]param.Value, error) {
 			return nil, err
 		}
 	}
-	return readDistinct(n, p.Parse)
+	return readDistinct(n, p.Parse), nil
 }
 
 // chooseDistribution checks which keys were given besides distribution, in alphabetical order, and chooses

@@ -71,12 +71,12 @@ func readDomain(n node, spec *dataset.Spec) error {
 
 // readColumns reads a list as the text with commas that a [dataset.Spec] takes.
 func readColumns(n node, selector *string) error {
-	columns, err := readDistinct(n, parseText)
-	if err == nil && len(columns) == 0 {
+	columns := readDistinct(n, parseText)
+	if len(columns) == 0 {
 		return n.failf("the list is empty; name at least one column, or leave the key out")
 	}
 	*selector = strings.Join(columns, ",")
-	return err
+	return nil
 }
 
 // readCells reads a list of a table's cells, or one bare cell. To a table, null and NULL are words.

@@ -42,11 +42,13 @@ type Document struct {
 func (d *Document) Has(key string) bool { return d.lines[key] != 0 }
 
 // Position returns "file:line" of a key, or else of the nearest key around it that is written.
-func (d *Document) Position(key string) string {
+func (d *Document) Position(key string) string { return d.File + ":" + strconv.Itoa(d.line(key)) }
+
+func (d *Document) line(key string) int {
 	for key != "" && !d.Has(key) {
 		key = key[:max(strings.LastIndexByte(key, '.'), 0)]
 	}
-	return d.File + ":" + strconv.Itoa(d.lines[key])
+	return d.lines[key]
 }
 
 // Locate puts the file and the line before an error from [usererr.AtKey]. It returns others as they are.
@@ -57,36 +59,48 @@ func (d *Document) Locate(err error) error {
 	return err
 }
 
-// Parse reads the studies of a file, YAML or JSON. Its errors are user errors with file and line.
+// Parse reads the studies of a file, YAML or JSON. Its error is a user error that lists the
+// file's mistakes, each with its line.
 func Parse(file string, content []byte) ([]*Document, error) {
+	docs, found := parseDocuments(file, content)
+	if len(found) > 0 {
+		return nil, found.err()
+	}
+	return docs, nil
+}
+
+// parseDocuments returns the studies that have no mistake, and the mistakes of the others.
+func parseDocuments(file string, content []byte) (docs []*Document, found mistakes) {
 	text, err := decodeText(file, content)
 	if err != nil {
-		return nil, err
+		return nil, mistakes{err}
 	}
-	var docs []*Document
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); !found.full(); {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(file, text, err)
+			return docs, append(found, syntaxError(file, text, err))
 		}
 		top := &root
 		if root.Kind == yaml.DocumentNode && len(root.Content) > 0 {
 			top = root.Content[0]
 		}
 		doc := newDocument(file, top.Line)
-		if n := (node{yaml: top, line: top.Line, doc: doc}); !n.isNull() {
-			if err := doc.read(n); err != nil {
-				return nil, err
-			}
+		n := node{yaml: top, line: top.Line, doc: doc, found: &findings{}}
+		if n.isNull() {
+			continue
+		}
+		if more := doc.read(n); len(more) > 0 {
+			found = append(found, more...)
+		} else {
 			docs = append(docs, doc)
 		}
 	}
-	if len(docs) == 0 {
-		return nil, usererr.Errorf("%s:1: the file holds no study; it needs at least data.source and data.target", file)
+	if len(docs)+len(found) == 0 {
+		return nil, mistakes{usererr.Errorf("%s:1: the file holds no study; it needs at least data.source and data.target", file)}
 	}
-	return docs, nil
+	return docs, found
 }
 
 func newDocument(file string, line int) *Document {
@@ -136,6 +150,9 @@ func decodeText(file string, content []byte) ([]byte, error) {
 	}), nil
 }
 
+// cellIndex matches a cell of a MATLAB array, such as X{1}.
+var cellIndex = regexp.MustCompile(`\w\{\d`)
+
 // syntaxError rewords the YAML library's error, and names the way out of the common slips.
 func syntaxError(file string, text []byte, err error) error {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
@@ -160,6 +177,8 @@ func syntaxError(file string, text []byte, err error) error {
 		advice = "start a comment with #, not //"
 	case strings.Contains(syntax.ContextMsg, "alias") || strings.Contains(syntax.ContextMsg, "anchor"):
 		advice = "quote a value that starts with * or &"
+	case cellIndex.MatchString(line):
+		advice = `quote a value that holds braces, as in "X{1}"`
 	case strings.Contains(line, `\`):
 		advice = "write paths with /, or in single quotes"
 	case strings.Contains(syntax.Message, "mapping values"):

@@ -29,35 +29,23 @@ var (
 	}}
 )
 
-// unknownKey offers the nearest name, or says where a key that is valid elsewhere belongs.
-func unknownKey(parent, typed string, valid keys) error {
-	if err := unsupportedKey(parent, typed); err != nil {
-		return err
+// read fills in the document, and returns its mistakes in the order of their lines.
+func (d *Document) read(root node) mistakes {
+	found := root.found
+	root.report(root.each(studyKeys, d.readKey))
+	if found.full() {
+		return found.inOrder()
 	}
-	_, isParameter := parameterKeys.resolve(typed)
-	_, isTop := parse.Match(typed, studyKeys.names)
-	_, isDomain := parse.Match(typed, dataKeys.names)
-	switch {
-	case isParameter:
-		return fmt.Errorf("unknown key %q; it belongs directly under parameters", typed)
-	case isDomain:
-		return fmt.Errorf("unknown %s %q; it belongs directly under data", valid.what, typed)
-	case parent == "parameters" && parse.Fold(typed) == "seed":
-		return fmt.Errorf("unknown parameter %q; list the seeds at the top level, as seeds: [0, 1, 2]", typed)
-	case isTop:
-		return fmt.Errorf("unknown %s %q; it belongs at the top level, without indentation", valid.what, typed)
+	errs := d.Study.Mistakes(found.unread)
+	isAbsent := func(key string) bool { return !d.Has(key) && !usererr.Overlaps(key, found.unread) }
+	if isAbsent("data.source") || isAbsent("data.target") {
+		errs = append(errs, usererr.AtKeyf("data", "a study needs data with a source and a target, as in data: {source: {name: optdigits}, target: {name: mnist-3k}}"))
 	}
-	return parse.Unknown(valid.what, typed, valid.names)
-}
-
-func (d *Document) read(root node) error {
-	if err := root.each(studyKeys, d.readKey); err != nil {
-		return err
+	for _, err := range errs {
+		key, _ := usererr.Key(err)
+		found.mistakes = append(found.mistakes, mistake{d.File, d.line(key), err})
 	}
-	if !d.Has("data.source") || !d.Has("data.target") {
-		return d.Locate(usererr.AtKeyf("data", "a study needs data with a source and a target, as in data: {source: {name: optdigits}, target: {name: mnist-3k}}"))
-	}
-	return d.Locate(d.Study.Validate())
+	return found.inOrder()
 }
 
 func (d *Document) readKey(name string, n node) error {
@@ -75,7 +63,8 @@ func (d *Document) readKey(name string, n node) error {
 	case "metric":
 		return readMetric(n, &s.Metric)
 	case "seeds":
-		return readSeeds(n, &s.Seeds)
+		s.Seeds = readDistinct(n, parse.Integer[int64])
+		return nil
 	case "priority":
 		return scalar(n, &s.Priority, parse.Integer)
 	case "trial_timeout":
@@ -134,26 +123,22 @@ func readMetric(n node, m *study.Metric) error {
 	})
 }
 
-func readSeeds(n node, seeds *[]int64) (err error) {
-	*seeds, err = readDistinct(n, parse.Integer[int64])
-	return err
-}
-
-// readDistinct reads a list, or one bare item, and drops repeats.
-func readDistinct[T comparable](n node, parse func(string) (T, error)) ([]T, error) {
+// readDistinct reads a list, or one bare item, and drops repeats. A mistaken item is reported, and reads as zero.
+func readDistinct[T comparable](n node, parse func(string) (T, error)) []T {
 	var list []T
 	seen := map[T]bool{}
 	for _, item := range n.items() {
 		var v T
-		if err := scalar(item, &v, parse); err != nil {
-			return nil, err
+		item.report(scalar(item, &v, parse))
+		if n.found.full() {
+			break
 		}
 		if !seen[v] {
 			seen[v] = true
 			list = append(list, v)
 		}
 	}
-	return list, nil
+	return list
 }
 
 const (

@@ -47,7 +47,7 @@ func Load(ctx context.Context, files []File, options Options) (*study.Batch, err
 	if err != nil {
 		return nil, err
 	}
-	l := newLoadr(options)
+	l := newLoader(options)
 	for _, doc := range docs {
 		if err := l.add(ctx, doc, true); err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func Load(ctx context.Context, files []File, options Options) (*study.Batch, err
 // LoadUnranked is [Load] for a study whose trials are run one by one and never ranked, so
 // that it need not have a metric.
 func LoadUnranked(ctx context.Context, doc *Document, options Options) (*study.Batch, error) {
-	l := newLoadr(options)
+	l := newLoader(options)
 	if err := l.add(ctx, doc, false); err != nil {
 		return nil, err
 	}
@@ -69,27 +69,35 @@ func LoadUnranked(ctx context.Context, doc *Document, options Options) (*study.B
 // ReadFiles parses study files without reading their data. It refuses two studies of one name.
 func ReadFiles(files []File) ([]*Document, error) {
 	var all []*Document
+	var found mistakes
 	named := map[string]*Document{}
 	for _, file := range files {
-		docs, err := file.parse()
+		content, err := file.read()
 		if err != nil {
-			return nil, err
+			found = append(found, err)
+			continue
 		}
+		docs, more := parseDocuments(file.Path, content)
+		found = append(found, more...)
 		for _, doc := range docs {
 			if first := named[doc.Study.Name]; first != nil {
-				return nil, doc.Locate(usererr.AtKeyf("name", "%q is also the name of the study at %s; give each study a name of its own",
-					doc.Study.Name, first.Position("name")))
+				found = append(found, doc.Locate(usererr.AtKeyf("name", "%q is also the name of the study at %s; give each study a name of its own",
+					doc.Study.Name, first.Position("name"))))
+				continue
 			}
 			named[doc.Study.Name] = doc
 		}
 		all = append(all, docs...)
 	}
+	if len(found) > 0 {
+		return nil, found.err()
+	}
 	return all, nil
 }
 
-func (f File) parse() ([]*Document, error) {
+func (f File) read() ([]byte, error) {
 	if f.Content != nil {
-		return Parse(f.Path, f.Content)
+		return f.Content, nil
 	}
 	file, err := os.Open(f.Path)
 	if err != nil {
@@ -100,7 +108,7 @@ func (f File) parse() ([]*Document, error) {
 	if err != nil {
 		return nil, usererr.File("read study file", f.Path, err)
 	}
-	return Parse(f.Path, content)
+	return content, nil
 }
 
 type loader struct {
@@ -113,7 +121,7 @@ type loader struct {
 	data  objective.Data
 }
 
-func newLoadr(options Options) *loader {
+func newLoader(options Options) *loader {
 	return &loader{options: options, batch: &study.Batch{Blobs: map[string][]byte{}}}
 }
 
@@ -137,6 +145,9 @@ func (l *loader) add(ctx context.Context, doc *Document, ranked bool) error {
 		return doc.Locate(err)
 	}
 	l.batch.Studies = append(l.batch.Studies, s)
+	if ranked && s.Metric.Goal == study.Minimize { // more is better in every score of these models
+		l.warn(doc, "metric.goal", fmt.Sprintf("goal is minimize, so the worst %s will rank first; write maximize, or leave the goal out", s.Metric.Name))
+	}
 	sparse.Warnings(s, l.pair, func(key, text string) { l.warn(doc, key, text) })
 	return nil
 }

@@ -15,25 +15,26 @@ import (
 // node is a value in a study file, with its key and line for errors. Its methods read what people
 // type, whatever type YAML would give it: 1e3, 1000 and "1e3" are one number.
 type node struct {
-	yaml *yaml.Node
-	key  string // such as "data.source.train"; "" for the whole document
-	line int
-	doc  *Document
+	yaml  *yaml.Node
+	key   string // such as "data.source.train"; "" for the whole document
+	line  int
+	doc   *Document
+	found *findings
 }
 
 func (n node) child(key string, line int, value *yaml.Node) node {
 	if value.Kind == yaml.AliasNode && value.Alias != nil {
 		value = value.Alias
 	}
-	return node{yaml: value, key: key, line: line, doc: n.doc}
+	return node{yaml: value, key: key, line: line, doc: n.doc, found: n.found}
 }
 
-// fail returns err as a user error with the node's file, line and key, and nil for nil.
+// fail returns err as a mistake with the node's file, line and key, and nil for nil.
 func (n node) fail(err error) error {
 	if err == nil {
 		return nil
 	}
-	return usererr.Errorf("%s:%d: %w", n.doc.File, n.line, usererr.AtKey(n.key, err))
+	return mistake{n.doc.File, n.line, usererr.AtKey(n.key, err)}
 }
 
 func (n node) failf(format string, args ...any) error { return n.fail(fmt.Errorf(format, args...)) }
@@ -50,7 +51,8 @@ type keys struct {
 }
 
 // each calls visit with the proper name and the value of each key of a mapping, in the file's
-// order, and then with those that a merge key (<<) adds.
+// order, and then with those that a merge key (<<) adds. It reports the mistakes in keys and values
+// and goes on, so it fails only if the node is no mapping.
 func (n node) each(valid keys, visit func(name string, value node) error) error {
 	if n.isNull() {
 		return nil
@@ -63,54 +65,53 @@ func (n node) each(valid keys, visit func(name string, value node) error) error 
 			continue
 		}
 		merged[m.yaml] = true
-		more, err := m.eachOwn(valid, func(name string, value node) error {
-			if seen[name] {
-				return nil
-			}
-			seen[name] = true
-			n.doc.lines[value.key] = value.line
-			return visit(name, value)
-		})
-		if err != nil {
-			return err
+		if m.isList() {
+			return m.failf("want keys such as \"%s: …\", not a list; remove the dashes or brackets", valid.names[0])
 		}
-		pending = append(more, pending...)
+		if !m.isMapping() {
+			return m.failf("want keys such as \"%s: …\", with a space after the colon, not %s", valid.names[0], m.describe())
+		}
+		merges := m.eachOwn(valid, func(name string, value node) {
+			if !seen[name] {
+				seen[name] = true
+				n.doc.lines[value.key] = value.line
+				value.report(visit(name, value))
+			}
+		})
+		pending = append(merges, pending...)
 	}
 	return nil
 }
 
 // eachOwn visits the keys written in the mapping itself, and returns the mappings that it merges.
-func (n node) eachOwn(valid keys, visit func(name string, value node) error) (merges []node, err error) {
-	if n.isList() {
-		return nil, n.failf("want keys such as \"%s: …\", not a list; remove the dashes or brackets", valid.names[0])
-	}
-	if !n.isMapping() {
-		return nil, n.failf("want keys such as \"%s: …\", with a space after the colon, not %s", valid.names[0], n.describe())
-	}
+func (n node) eachOwn(valid keys, visit func(name string, value node)) (merges []node) {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(n.yaml.Content, 2) {
-		key := n.child(n.key, pair[0].Line, pair[0])
-		if key.yaml.Value == "<<" {
-			merges = append(merges, n.child(n.key, key.line, pair[1]).items()...)
+		if n.found.full() {
+			break
+		}
+		typed, value := n.child("", 0, pair[0]).yaml.Value, n.child(n.key, pair[0].Line, pair[1])
+		if typed == "<<" {
+			merges = append(merges, value.items()...)
 			continue
 		}
-		name, ok := parse.Match(key.yaml.Value, valid.names)
+		name, ok := parse.Match(typed, valid.names)
 		if !ok && valid.resolve != nil {
-			name, ok = valid.resolve(key.yaml.Value)
+			name, ok = valid.resolve(typed)
 		}
 		if !ok {
-			return nil, key.fail(unknownKey(n.key, key.yaml.Value, valid))
+			value.reportUnknown(typed, valid)
+			continue
 		}
-		value := n.child(strings.TrimPrefix(n.key+"."+name, "."), key.line, pair[1])
+		value.key = strings.TrimPrefix(n.key+"."+name, ".")
 		if first, twice := lines[name]; twice {
-			return nil, value.failf("given twice, first on line %d; keep one", first)
+			value.report(fmt.Errorf("given twice, first on line %d; keep one", first))
+			continue
 		}
-		lines[name] = key.line
-		if err := visit(name, value); err != nil {
-			return nil, err
-		}
+		lines[name] = value.line
+		visit(name, value)
 	}
-	return merges, nil
+	return merges
 }
 
 // items returns the items of a list, or else the node itself.
@@ -167,13 +168,16 @@ func (n node) text() (string, error) {
 	return n.yaml.Value, nil
 }
 
-// scalar reads the node's text with parse into *dst.
+// scalar reads the node's text with parse into *dst, which a mistake leaves as it was.
 func scalar[T any](n node, dst *T, parse func(string) (T, error)) error {
 	text, err := n.text()
 	if err != nil {
 		return err
 	}
-	*dst, err = parse(text)
+	value, err := parse(text)
+	if err == nil {
+		*dst = value
+	}
 	return n.fail(err)
 }
 

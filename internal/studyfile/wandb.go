@@ -8,7 +8,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/parse"
 )
 
-// What W&B Sweeps has and a study lacks, each with advice. The nearest name would mislead:
+// What W&B Sweeps has and a study lacks, each with advice. A similar name would mislead:
 // max_iter is no slip for min_iter, and the ends of log_uniform are exponents.
 const (
 	runsNoProgram = "a study trains its own models and reports to no service, so remove it"

@@ -3,6 +3,7 @@ package usererr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -38,4 +39,11 @@ func AtKeyUnnamed(key string, err error) error { return Mark(keyError{key: key, 
 func Key(err error) (string, bool) {
 	e, ok := errors.AsType[keyError](err)
 	return e.key, ok
+}
+
+// Overlaps reports whether a key is one of the others, or lies above or below one. The key "" is
+// the whole study.
+func Overlaps(key string, others []string) bool {
+	isWithin := func(inner, outer string) bool { return outer == "" || strings.HasPrefix(inner+".", outer+".") }
+	return slices.ContainsFunc(others, func(other string) bool { return isWithin(key, other) || isWithin(other, key) })
 }
