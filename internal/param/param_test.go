@@ -82,7 +82,7 @@ func TestWithLeavesItsConfigAlone(t *testing.T) {
 
 func TestAParameterWithoutADefaultMustBeGiven(t *testing.T) {
 	table := NewTable(&Parameter{Name: "x", Type: Positive})
-	if err := (Space{table, nil}).Validate(); err == nil || err.Error() != "x: has no default; give it a value" {
+	if err := errors.Join(Space{table, nil}.UseErrors()...); err == nil || err.Error() != "x: has no default; give it a value" {
 		t.Error(err)
 	}
 }

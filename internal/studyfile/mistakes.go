@@ -61,10 +61,10 @@ type findings struct {
 
 func (f *findings) full() bool { return len(f.mistakes) > maxMistakes }
 
-// inOrder returns the mistakes by line. One that aliases repeat is listed once.
+// inOrder returns the mistakes by line.
 func (f *findings) inOrder() (list mistakes) {
 	slices.SortStableFunc(f.mistakes, func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
-	for _, m := range slices.CompactFunc(f.mistakes, func(a, b mistake) bool { return a.Error() == b.Error() }) {
+	for _, m := range f.mistakes {
 		list = append(list, m)
 	}
 	return list
@@ -78,6 +78,10 @@ func (n node) report(err error) {
 	m, located := err.(mistake)
 	if !located {
 		m = mistake{n.doc.File, n.line, usererr.AtKey(n.key, err)}
+	}
+	isRepeat := func(other mistake) bool { return other.line == m.line && other.err.Error() == m.err.Error() }
+	if slices.ContainsFunc(n.found.mistakes, isRepeat) {
+		return
 	}
 	n.found.mistakes = append(n.found.mistakes, m)
 	n.found.unread = append(n.found.unread, n.key)

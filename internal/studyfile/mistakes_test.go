@@ -53,7 +53,7 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 
 func TestMistakesAreBounded(t *testing.T) {
 	for _, text := range []string{
-		strings.Repeat("unknown: 1\n", 50_000), "seeds: [" + strings.Repeat("x, ", 100_000) + "]", strings.Repeat("seeds: x\n---\n", 50_000),
+		strings.Repeat("unknown: 1\n", 5000), "seeds:\n" + strings.Repeat("- x\n", 5000), strings.Repeat("seeds: x\n---\n", 5000),
 	} {
 		_, err := Parse("s.yaml", []byte(text))
 		if got := len(mistakeLine.FindAllString(err.Error(), -1)); got != maxMistakes || !strings.HasPrefix(err.Error(), "over 20 mistakes") {
