@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sparsesweep/sparsesweep/internal/queue"
@@ -159,12 +160,21 @@ func (p *process) explainExit(ctx context.Context, job queue.Job, state *os.Proc
 		return endedWith(trial.Stopped, cause)
 	case cause != nil:
 		return endedWith(trial.Returned, errors.New("the worker is stopping"))
+	case diedOfStopSignal(state):
+		return endedWith(trial.Returned, fmt.Errorf("its process was stopped as it started (%s)", state))
 	case state.ExitCode() == exitOutOfMemory:
 		return endedWith(trial.Failed, errors.New(stderr))
 	case stderr != "":
 		return endedWith(trial.Lost, fmt.Errorf("%s: %s", state, stderr))
 	}
 	return endedWith(trial.Lost, fmt.Errorf("%s, as when the system runs out of memory", state))
+}
+
+// diedOfStopSignal reports whether SIGINT or SIGTERM ended a child. [ServeSlot] ignores both before
+// it reads a job, so the trial had not begun. The worker may not have seen its own signal yet.
+func diedOfStopSignal(state *os.ProcessState) bool {
+	status, ok := state.Sys().(syscall.WaitStatus)
+	return ok && status.Signaled() && (status.Signal() == syscall.SIGINT || status.Signal() == syscall.SIGTERM)
 }
 
 // pausableTimer runs down a trial's time limit. It is paused while the trial waits for the network.

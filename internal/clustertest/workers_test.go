@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,24 +38,6 @@ func slotsOf(t *testing.T, worker *testenv.Process) (pids []int) {
 	return pids
 }
 
-// awaitSlotStartup waits until a worker's only child ignores SIGTERM. Until then, a signal to the
-// process group kills the child, and the trial is charged an attempt.
-func awaitSlotStartup(t *testing.T, worker *testenv.Process) {
-	ignored := regexp.MustCompile(`SigIgn:\s*(\w+)`)
-	testenv.Eventually(t, "the slot's process", func() bool {
-		pids := slotsOf(t, worker)
-		if len(pids) == 0 {
-			return false
-		}
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pids[0]))
-		if err != nil {
-			return false
-		}
-		mask, _ := strconv.ParseUint(string(ignored.FindSubmatch(status)[1]), 16, 64)
-		return mask&(1<<(syscall.SIGTERM-1)) != 0
-	})
-}
-
 func TestSIGTERMHandsATrialBack(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
@@ -64,7 +45,6 @@ func TestSIGTERMHandsATrialBack(t *testing.T) {
 	for range store.MaxLosses {
 		w := c.worker(1)
 		c.untilRunning("a", 1)
-		awaitSlotStartup(t, w)
 		w.SignalGroup(syscall.SIGTERM)
 		if status := w.Wait(t); status != 0 {
 			t.Fatalf("the worker ended with status %d", status)
