@@ -3,11 +3,11 @@
 package deployments
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,7 +25,7 @@ func slurmJob(t *testing.T, folder, id string, args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Env = folder, []string{
 		"PATH=" + filepath.Join(here, "testdata") + ":" + filepath.Dir(testenv.Binary(t)) + ":" + os.Getenv("PATH"),
 		"SLURM_JOB_ID=" + id, "SLURM_NTASKS=2", "SLURM_CPUS_PER_TASK=1", "SLURM_JOB_NUM_NODES=1",
-		"SPARSESWEEP_HOST=127.0.0.1", "SPARSESWEEP_IDLE_EXIT=500ms", "SPARSESWEEP_LEASE=2s",
+		"SPARSESWEEP_HOST=127.0.0.1", "SPARSESWEEP_IDLE_EXIT=500ms",
 	}
 	return cmd
 }
@@ -54,7 +54,15 @@ func awaitStatus(t *testing.T, job *testenv.Process, folder string, condition fu
 
 func TestSlurmJobResumesAfterAKill(t *testing.T) {
 	t.Parallel()
-	file := writeStudies(t, "name: night\nseeds: [0, 1, 2, 3]\n"+fixture.DigitData+"  model: [logistic, ptdsc]\n  iterations: 100\n")
+	night := func(seeds int) string {
+		list := make([]string, seeds)
+		for i := range list {
+			list[i] = fmt.Sprint(i)
+		}
+		const parameters = "  model: [logistic, ptdsc]\n  iterations: 100\n"
+		return writeStudies(t, "name: night\nseeds: ["+strings.Join(list, ", ")+"]\n"+fixture.DigitData+parameters)
+	}
+	file := night(1000) // too many to end before the kill
 	folder := filepath.Dir(file)
 	first := testenv.Start(t, slurmJob(t, folder, "1", file))
 	awaitStatus(t, first, folder, func(s store.Status) bool { return s.Succeeded > 0 && s.Running > 0 })
@@ -70,14 +78,20 @@ func TestSlurmJobResumesAfterAKill(t *testing.T) {
 		return printed[store.Result](t, inFolder(t, folder, "results", "night", "--trials"))
 	}
 	before := trials()
-	if !slices.ContainsFunc(before, func(r store.Result) bool { return r.State != study.Succeeded }) {
-		t.Fatal("the study had finished before the kill")
+	seeds := 0 // those that have been started, and one more
+	for _, r := range before {
+		if r.State == study.Succeeded || r.State == study.Running {
+			seeds = int(r.Seed) + 2
+		}
 	}
 
-	run(t, 0, slurmJob(t, folder, "2", file))
+	// This job waits for the leases of the first to expire. A worker that misses one only repeats a trial.
+	second := slurmJob(t, folder, "2", night(seeds))
+	second.Env = append(second.Env, "SPARSESWEEP_LEASE=5s")
+	run(t, 0, second)
 	after := trials()
-	if len(after) != 8 {
-		t.Fatalf("the study has %d trials, want 8", len(after))
+	if len(after) != 2*seeds {
+		t.Fatalf("the study has %d trials, want %d", len(after), 2*seeds)
 	}
 	for i, r := range after {
 		if r.State != study.Succeeded || before[i].State == study.Succeeded && *before[i].Worker != *r.Worker {

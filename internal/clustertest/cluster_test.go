@@ -24,7 +24,8 @@ import (
 )
 
 // shortLease is for the tests that wait for a lease to expire. The others have the default, which
-// a worker on a busy machine does not miss.
+// a worker on a busy machine does not miss. To miss this one costs a trial an attempt, which these
+// tests allow: a trial fails only at its third, and leases do not age while the coordinator is delayed.
 const shortLease = 2 * time.Second
 
 // workspace is a folder to run commands in, with the tiny data set, and a database to watch.
@@ -216,6 +217,16 @@ func (c *cluster) startCoordinator() {
 
 func (c *cluster) worker(slots int, flags ...string) *testenv.Process {
 	return c.start(append([]string{"worker", "--nats", c.natsURL, "--slots", fmt.Sprint(slots)}, flags...)...)
+}
+
+// blockedWorker starts a worker whose only slot is held by the endless study "blocker". Other
+// studies' jobs then stay in the queue for as long as a test needs.
+func (c *cluster) blockedWorker() *testenv.Process {
+	c.Helper()
+	c.submit(digitStudy("blocker", endless, 1))
+	w := c.worker(1)
+	c.untilRunning("blocker", 1)
+	return w
 }
 
 // remote runs a command against the coordinator.

@@ -19,17 +19,25 @@ import (
 func TestHigherPriorityOvertakesTenThousandTrials(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "")
+	w := c.blockedWorker()
 	c.submit(digitStudy("backlog", 100, 10_000))
-	c.worker(1)
-	c.until("backlog", "under way", func(s store.Status) bool { return s.Succeeded > 0 })
+	c.until("backlog", "a queued job", func(s store.Status) bool { return s.Queued > 0 })
 	c.submit(fixture.Tiny("urgent", 1, 1, "priority: 1"))
-	accepted := time.Now()
+
+	// A kill frees the slot. A cancel would also replace the queued jobs, which is for submit to do.
+	var slots []int
+	testenv.Eventually(t, "the slot's process", func() bool {
+		slots = slotsOf(t, w)
+		return len(slots) == 1
+	})
+	c.must(syscall.Kill(slots[0], syscall.SIGKILL))
 	c.untilFinished("urgent")
+	c.remote(0, "cancel", "blocker")
+	c.until("backlog", "under way", func(s store.Status) bool { return s.Succeeded > 0 })
 	c.remote(0, "pause", "backlog")
 	urgent := c.results("urgent")[0]
-	t.Logf("it started %v after submit returned", urgent.StartedAt.Sub(accepted))
 	for _, r := range c.results("backlog") {
-		if r.StartedAt != nil && r.StartedAt.After(accepted) && r.StartedAt.Before(*urgent.StartedAt) {
+		if r.StartedAt != nil && r.StartedAt.Before(*urgent.StartedAt) {
 			t.Errorf("trial %s went ahead of it", r.TrialID)
 		}
 	}
@@ -149,14 +157,19 @@ func TestObjectsAreReplacedAndCollected(t *testing.T) {
 func TestAJobThatVanishesIsQueuedAgain(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "", "", "--lease", shortLease.String())
-	c.submit(digitStudy("a", 150, 3))
-	c.worker(1)
-	c.until("a", "a queued job", func(s store.Status) bool { return s.Running == 1 && s.Queued == 1 })
+	c.blockedWorker()
+	c.submit(fixture.Tiny("a", 1, 3))
+	c.until("a", "a queued job", func(s store.Status) bool { return s.Queued > 0 })
 	_, js := c.jetStream()
 	name, err := js.StreamNameBySubject(t.Context(), "sparsesweep.jobs.>")
 	c.must(err)
 	stream, err := js.Stream(t.Context(), name)
 	c.must(errors.Join(err, stream.Purge(t.Context())))
+	testenv.Eventually(t, "the job to be queued again", func() bool {
+		info, err := stream.Info(t.Context())
+		return err == nil && info.State.Msgs > 0
+	})
+	c.remote(0, "cancel", "blocker") // only now, because it replaces the queued jobs too
 	c.remote(0, "wait", "a")
 }
 

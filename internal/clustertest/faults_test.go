@@ -2,9 +2,11 @@ package clustertest
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +45,11 @@ var (
 		w := s.workers[s.random.IntN(len(s.workers))]
 		thaw := w.Freeze(s)
 		time.Sleep(shortLease + shortLease/2)
+		testenv.Eventually(s, "the coordinator to give the worker up", func() bool {
+			workers, err := s.store.Workers(s.Context())
+			isFrozen := func(live store.Worker) bool { return strings.Contains(live.Name, fmt.Sprintf("-%d-", w.Pid())) }
+			return err == nil && !slices.ContainsFunc(workers, isFrozen)
+		})
 		thaw()
 	}}
 	killCoordinator = fault{"kill the coordinator", func(s *faultyCluster) {

@@ -48,7 +48,7 @@ func TestScoresDoNotDependOnWhereATrialRuns(t *testing.T) {
 func TestRunTrainsOnlyWhatIsMissing(t *testing.T) {
 	t.Parallel()
 	ws := newWorkspace(t, "")
-	file := ws.file(digitStudy("a", 100, 6))
+	file := ws.file(digitStudy("a", 100, 1000)) // too many to end before a signal comes
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		before, _ := ws.store.Status(t.Context(), "a") // none at first
 		run := ws.start("run", file, "--slots", "1")
@@ -56,15 +56,19 @@ func TestRunTrainsOnlyWhatIsMissing(t *testing.T) {
 		run.SignalGroup(signal)
 		run.Wait(t)
 	}
-	if s, _ := ws.store.Status(t.Context(), "a"); s.Running+s.Queued > 0 {
+	s, err := ws.store.Status(t.Context(), "a")
+	ws.must(err)
+	if s.Running+s.Queued > 0 {
 		t.Errorf("a polite stop left %+v", s)
 	}
+	n := s.Succeeded + 3 // with the trial that was interrupted
+	file = ws.file(digitStudy("a", 100, n))
 	ws.exits(0, "run", file)
 	first := ws.results("a")
-	if _, stderr := ws.exits(0, "run", file); !strings.Contains(stderr, "6 trials, 6 of them finished before") {
+	if _, stderr := ws.exits(0, "run", file); !strings.Contains(stderr, fmt.Sprintf("%d trials, %d of them finished before", n, n)) {
 		t.Error(stderr)
 	}
-	ws.exits(0, "run", ws.file(digitStudy("a", 100, 7)))
+	ws.exits(0, "run", ws.file(digitStudy("a", 100, n+1)))
 	for i, r := range ws.results("a") {
 		if r.Attempts != 1 || i < len(first) && !r.FinishedAt.Equal(*first[i].FinishedAt) {
 			t.Errorf("trial %d was trained again: %d attempts", i, r.Attempts)

@@ -118,7 +118,7 @@ func (p *Postgres) Start(t testing.TB) {
 	if p.cancelCleanup, err = runOnDeath(stop, strconv.Itoa(p.server.Process.Pid), p.dir); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(hangLimit); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(HangLimit); ; time.Sleep(20 * time.Millisecond) {
 		err := p.exec("SELECT 1")
 		if err == nil {
 			return

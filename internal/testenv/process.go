@@ -193,13 +193,13 @@ func (p *Process) Output() string {
 	return p.output.buffer.String()
 }
 
-// hangLimit ends a test that hangs, and says nothing about speed.
-const hangLimit = 3 * time.Minute
+// HangLimit ends a test that hangs, and says nothing about speed.
+const HangLimit = 3 * time.Minute
 
 // Eventually waits for a condition.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(hangLimit); !condition(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(HangLimit); !condition(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for " + what)
 		}

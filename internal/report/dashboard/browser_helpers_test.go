@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/sparsesweep/sparsesweep/internal/testenv"
 )
 
 const (
@@ -38,6 +40,7 @@ func startBrowser(t *testing.T) context.Context {
 		t.Skip("the browser tests need Chromium on the PATH; make test-browser installs it and runs them")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(testenv.HangLimit),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -114,7 +117,7 @@ func quote(value any) string {
 // waitUntil waits for an expression to be true, through any navigation.
 func (b *tab) waitUntil(expression string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(testenv.HangLimit); ; time.Sleep(25 * time.Millisecond) {
 		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		if holds {
 			return
