@@ -45,8 +45,7 @@ func (r *reader) parseRows(text string, separator byte, unit string) (*delimited
 			}
 		}
 	}
-	lines := 1 + max(strings.Count(text, "\n"), strings.Count(text, "\r"))
-	if err := d.scan(min(lines*len(d.cols), len(text)+1)); err != nil {
+	if err := d.scan(min(lineCount(text)*len(d.cols), len(text)+1)); err != nil {
 		return nil, err
 	}
 	if d.rows() == 0 {

@@ -8,6 +8,7 @@ var formats = []struct {
 }{
 	{isArrayFile, (*reader).readArrayFile, (*reader).readArrayLabels},
 	{isIDX, (*reader).readIDX, (*reader).readIDXLabels},
+	{isWorkbook, (*reader).readWorkbook, (*reader).readWorkbookLabels},
 	{isZip, (*reader).readImageZip, nil},
 	{isImage, (*reader).readOneImage, nil},
 }

@@ -42,16 +42,19 @@ var unsupportedFormats = []struct{ magic, reason string }{
 
 const (
 	reasonPickled     = "it holds pickled Python objects, which are never loaded; save plain arrays with numpy.savez"
-	reasonSpreadsheet = "it is a spreadsheet; save the sheet as CSV"
+	reasonSpreadsheet = "it is a spreadsheet in a format that is not read, or has a password; save it as .xlsx or CSV"
 )
 
-var errUnknownFormat = usererr.Errorf("its format is not known; use CSV or other delimited text (UTF-8, or UTF-16 with a byte-order mark), LIBSVM, IDX, .npy, .npz, MAT, HDF5, Parquet, or a folder or zip of images")
+var errUnknownFormat = usererr.Errorf("its format is not known; use CSV or other delimited text (set encoding for UTF-16 without a byte-order mark), xlsx, ARFF, LIBSVM, IDX, .npy, .npz, MAT, HDF5, Parquet, or a folder or zip of images")
 
-// readTextSamples reads LIBSVM or delimited text.
+// readTextSamples reads ARFF, LIBSVM or delimited text.
 func (r *reader) readTextSamples(in input) (*Table, error) {
 	text, err := r.readText(in)
 	if err != nil {
 		return nil, err
+	}
+	if isARFF(text) {
+		return r.readARFF(text)
 	}
 	if isLIBSVM(text) {
 		return r.readLIBSVM(text)
@@ -141,6 +144,9 @@ func cutLine(text string) (line, rest string) {
 	}
 	return text, ""
 }
+
+// lineCount is the number of lines, if they all end alike.
+func lineCount(text string) int { return 1 + max(strings.Count(text, "\n"), strings.Count(text, "\r")) }
 
 // numberedLines yields each line of text with its number.
 func numberedLines(text string) iter.Seq2[int, string] {

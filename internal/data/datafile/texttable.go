@@ -25,7 +25,7 @@ type textTable struct {
 // scan reads the numbers of a table that has at most maxValues cells.
 func (t *textTable) scan(maxValues int) error {
 	width := len(t.cols)
-	t.values = make([]float32, 0, min(int64(maxValues), t.r.MaxBytes/4))
+	t.values = make([]float32, 0, min(int64(max(maxValues, 0)), t.r.MaxBytes/4))
 	t.marks = make([]decimalMarks, width)
 	for _, c := range t.cols {
 		c.isEmpty = true
