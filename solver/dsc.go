@@ -42,6 +42,7 @@ func trainDSC[T kernel.Float](r *run) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	crossValidateClassifier(r, t.codes.byDomain()[Source])
 	after, err := t.supervised(before)
 	return &Result{Fit: after, Unsupervised: &before, Stop: StopIterationLimit}, err
 }

@@ -136,7 +136,7 @@ func TestLogisticIsStationary(t *testing.T) {
 		dense.Scale(c.scale, dense)
 		rand.New(rand.NewPCG(1, 1)).Shuffle(10, func(i, j int) { labels[i], labels[j] = labels[j], labels[i] })
 		x := matrixOf(dense)
-		l, converged, err := fitLogistic(t.Context(), kernel.Clone[float64](x), labels, c.classes, 3)
+		l, converged, err := fitLogistic(t.Context(), kernel.Clone[float64](x), classification{labels: labels, classes: c.classes, c: 3})
 		if err != nil || !converged {
 			t.Fatal(c.name, converged, err)
 		}

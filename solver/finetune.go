@@ -18,7 +18,8 @@ const (
 // projections, for the cross-entropy of a classifier on the codes that they lead to.
 type fineTuner[T kernel.Float] struct {
 	*dscTrainer[T]
-	adjoint adjoint[T]
+	adjoint       adjoint[T]
+	sampleWeights []float64 // of all samples, by their classes
 
 	// The batch: its samples, their projections and codes, and the gradient with respect to those.
 	indexes      []int
@@ -32,6 +33,7 @@ type fineTuner[T kernel.Float] struct {
 func newFineTuner[T kernel.Float](t *dscTrainer[T]) *fineTuner[T] {
 	return &fineTuner[T]{
 		dscTrainer: t, adjoint: adjoint[T]{tolerance: adjointTolerance},
+		sampleWeights:  t.params.ClassWeight.of(t.labels, t.data.sizes.Classes),
 		batch:          klCodes[T]{gapGrad: make([]float64, t.dictionary.Rows)},
 		dictionaryGrad: kernel.New[T](t.dictionary.Rows, t.dictionary.Cols),
 		projectionGrad: kernel.New[T](t.projection.Rows, t.projection.Cols),
@@ -137,7 +139,7 @@ func (u *fineTuner[T]) backward(mu float64) error {
 	return nil
 }
 
-// crossEntropy returns the mean over the batch's labelled samples, and sets u.codesGrad to its gradient.
+// crossEntropy returns the weighted mean over the batch's labelled samples, and sets u.codesGrad to its gradient.
 func (u *fineTuner[T]) crossEntropy(classifier linearClassifier) float64 {
 	errors := kernel.New[T](len(u.indexes), classifier.weights.Rows)
 	code, p := make([]float64, u.dictionary.Rows), make([]float64, errors.Cols)
@@ -149,7 +151,8 @@ func (u *fineTuner[T]) crossEntropy(classifier linearClassifier) float64 {
 		}
 		kernel.Convert(code, u.batch.s.Row(i))
 		classifier.scores(p, code)
-		entropy += scoreGradient(p, label)
+		entropy += u.sampleWeights[sample] * scoreGradient(p, label)
+		kernel.Scale(p, u.sampleWeights[sample])
 		kernel.Convert(errors.Row(i), p)
 		labeled++
 	}

@@ -85,12 +85,29 @@ func predictionOf(p kernel.Matrix[float64]) (Prediction, error) {
 // fitClassifier fits the run's classifier to the labelled samples, given the features or codes
 // of all. It changes nothing, and reports whether it converged.
 func fitClassifier[T kernel.Float](r *run, x perDomain[T]) (linearClassifier, bool, error) {
-	d := r.data
 	rows, labels := labeledRows[T](x, r.labels)
+	return fitLinear(r, rows, r.classification(labels))
+}
+
+// classification is what a classifier is fitted to, apart from the samples.
+type classification struct {
+	labels  []int
+	classes int
+	c       float64
+	weight  ClassWeight
+	rough   bool // the fit is only scored, so it may stop sooner
+}
+
+func (r *run) classification(labels []int) classification {
+	return classification{labels: labels, classes: r.data.sizes.Classes, c: r.params.ClassifierC, weight: r.params.ClassWeight}
+}
+
+// fitLinear fits the run's kind of classifier to the rows of x, which it may overwrite.
+func fitLinear[T kernel.Float](r *run, x kernel.Matrix[T], problem classification) (linearClassifier, bool, error) {
 	if r.params.Model == SVM || r.params.Classifier == ClassifierSVM {
-		return fitSVM(r.ctx, rows, labels, d.sizes.Classes, r.params.ClassifierC)
+		return fitSVM(r.ctx, x, problem)
 	}
-	return fitLogistic(r.ctx, rows, labels, d.sizes.Classes, r.params.ClassifierC)
+	return fitLogistic(r.ctx, x, problem)
 }
 
 // labeledRows returns a copy, in precision T, of the samples that have a label, and those labels.
@@ -143,6 +160,9 @@ func progressPredictor[T kernel.Float](r *run, x perDomain[T]) func() (Predictio
 // trainLinear trains a baseline: the classifier on the features themselves, in float64.
 func trainLinear(r *run) (*Result, error) {
 	fit, err := fitAndPredict(r, r.newModel(), perDomain[float64](r.data.x))
+	if err == nil {
+		crossValidateClassifier(r, r.data.x[Source])
+	}
 	return &Result{Fit: fit, Stop: StopConverged}, err
 }
 

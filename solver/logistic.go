@@ -20,16 +20,18 @@ const (
 
 // logisticRegression is multinomial logistic regression with free intercepts b:
 //
-//	½‖W‖² + C Σᵢ (log Σₖ exp(wₖᵀxᵢ + bₖ) − (w_yᵢᵀxᵢ + b_yᵢ))
+//	½‖W‖² + C Σᵢ vᵢ(log Σₖ exp(wₖᵀxᵢ + bₖ) − (w_yᵢᵀxᵢ + b_yᵢ)),    vᵢ the class weight
 //
 // Its unknowns are a row (wₖ, bₖ) for each class. The samples are centred, which only moves b,
 // and L-BFGS is preconditioned with (I + C·Xᵀ·diag(h)·X)⁻¹, where hᵢ is the curvature of sample i's
 // cross-entropy, averaged over the classes. That takes out how the features are scaled and
 // correlated. h is renewed a few times, as the samples that are easy to classify cease to matter.
 type logisticRegression[T kernel.Float] struct {
-	c        float64
-	labels   []int
-	features int
+	c         float64
+	labels    []int
+	v         []float64
+	features  int
+	tolerance float64
 
 	x, xt  kernel.Packed[T] // the centred samples, and their transpose
 	scores kernel.Matrix[T] // a row for each class: the scores, then their gradient
@@ -45,8 +47,9 @@ type logisticRegression[T kernel.Float] struct {
 
 // fitLogistic fits a classifier to the rows of x, which it overwrites. With two classes it is
 // the binary model, as in scikit-learn, whose one weight vector is the difference of the two here.
-func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linearClassifier, bool, error) {
-	present, compact := presentClasses(labels, classes)
+func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], problem classification) (linearClassifier, bool, error) {
+	classes, c := problem.classes, problem.c
+	present, compact := presentClasses(problem.labels, classes)
 	if len(present) == 2 {
 		c /= 2
 	}
@@ -54,6 +57,10 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels
 	l := &logisticRegression[T]{
 		c: c, labels: compact, features: x.Cols, scores: kernel.New[T](len(present), x.Rows),
 		column: make([]float64, len(present)), sums: make([]float64, len(present)),
+		v: problem.weight.of(problem.labels, classes), tolerance: 1e-14,
+	}
+	if kernel.IsFloat32[T]() || problem.rough {
+		l.tolerance = 1e-7
 	}
 	l.x.Pack(x.N())
 	l.xt.Pack(x.T())
@@ -76,11 +83,9 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels
 
 // minimize runs L-BFGS in ever longer stages, each with a preconditioner for its starting point.
 func (l *logisticRegression[T]) minimize(ctx context.Context, x kernel.Matrix[T], w []T) (value float64, converged bool, err error) {
-	search := lbfgs[T]{memory: logisticMemory, steps: 15, precondition: l.precondition, tolerance: 1e-14}
-	if kernel.IsFloat32[T]() {
-		search.tolerance = 1e-7
-	}
-	h := slices.Repeat([]float64{0.2 / float64(l.scores.Rows)}, x.Rows)
+	search := lbfgs[T]{memory: logisticMemory, steps: 15, precondition: l.precondition, tolerance: l.tolerance}
+	h := slices.Clone(l.v)
+	floats.Scale(0.2/float64(l.scores.Rows), h)
 	for left := logisticSteps; left > 0; search.steps = min(2*search.steps, left) {
 		l.buildPreconditioner(x, h)
 		value, converged, err = search.minimize(ctx, l.loss, w)
@@ -99,11 +104,11 @@ func (l *logisticRegression[T]) curvatures(h []float64) {
 	for i, label := range l.labels {
 		h[i] = least
 		for k := range l.scores.Rows {
-			p := float64(l.scores.Row(k)[i])
+			p := float64(l.scores.Row(k)[i]) / l.v[i]
 			if k == label {
 				p = -p // 1 − p, which has the same p(1 − p)
 			}
-			h[i] += p * (1 - p) / float64(l.scores.Rows)
+			h[i] += l.v[i] * p * (1 - p) / float64(l.scores.Rows)
 		}
 	}
 }
@@ -124,8 +129,10 @@ func (l *logisticRegression[T]) loss(x, grad []T) float64 {
 		for k := range l.column {
 			l.column[k] = float64(l.scores.Data[k*n+i]) + float64(x[k*w.Stride+l.features])
 		}
-		entropy += scoreGradient(l.column, label)
+		v := l.v[i]
+		entropy += v * scoreGradient(l.column, label)
 		for k, e := range l.column {
+			e *= v
 			l.scores.Data[k*n+i] = T(e)
 			l.sums[k] += e
 		}

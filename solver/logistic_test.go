@@ -20,7 +20,7 @@ func testLogisticOracle[T kernel.Float](t *testing.T, tolerance float64) {
 		Probabilities table     `json:"logistic_probabilities"`
 	}
 	readOracle(t, "classifiers.json", &o)
-	l, converged, err := fitLogistic(t.Context(), rowsOf[T](o.X), o.Labels, 3, 2)
+	l, converged, err := fitLogistic(t.Context(), rowsOf[T](o.X), classification{labels: o.Labels, classes: 3, c: 2})
 	if err != nil || !converged {
 		t.Fatalf("converged %v, error %v", converged, err)
 	}

@@ -37,6 +37,7 @@ var methods = []method{
 	dscMethod(TDSC),
 	dscMethod(PTDSC),
 	sddlMethod,
+	majorityMethod,
 }
 
 func methodOf(kind Kind) *method {

@@ -25,6 +25,7 @@ type Model struct {
 	rho         kernel.Matrix[float64] // 1×1: the step size at which the coder ended
 	classifier  linearClassifier
 	classAtoms  kernel.Matrix[float64] // in place of a classifier: for each class, 1 on its atoms and 0 elsewhere
+	shares      kernel.Matrix[float64] // in place of a classifier: one row, the probabilities of every sample
 
 	encoderOnce sync.Once
 	encoder     encoder
@@ -67,6 +68,9 @@ func (m *Model) Predict(d Domain, x mat.Matrix) (Prediction, error) {
 	codes, unconverged, err := m.encode(d, x)
 	if err != nil {
 		return Prediction{}, err
+	}
+	if !m.shares.Empty() {
+		return m.predictShares(codes.Rows)
 	}
 	if !m.classAtoms.Empty() {
 		in, _ := m.input(d, x)

@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"cmp"
+
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/params"
 	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -20,6 +22,7 @@ const (
 	TDSC     Kind = "tdsc"     // DSC with the mean penalty on codes
 	PTDSC    Kind = "ptdsc"    // TDSC with a projection for each domain
 	SDDL     Kind = "sddl"     // shared domain-adaptive dictionary learning
+	Majority Kind = "majority" // always the commonest class of the labelled samples
 )
 
 // Classifier names the linear classifier that is fitted on codes.
@@ -89,6 +92,8 @@ type Params struct {
 	Sparsity int     `json:"sparsity"`  // atoms for each sample in SDDL
 	InClass  float64 `json:"in_class"`  // SDDL's reward for atoms of a sample's own class
 	OutClass float64 `json:"out_class"` // SDDL's penalty on atoms of other classes
+
+	ClassWeight ClassWeight `json:"class_weight"` // in every loss that uses labels; empty means none
 }
 
 // fields ties each field of Params to its row in the table of parameters.
@@ -102,6 +107,7 @@ func (p Params) Validate() error {
 	if methodOf(p.Model) == nil {
 		return usererr.Errorf("model is %q; it must be one of %q", p.Model, Kinds())
 	}
+	p.ClassWeight = cmp.Or(p.ClassWeight, ClassWeightNone)
 	for i, row := range fields.Parameters {
 		if v := fields.Value(&p, i); row.UsedBy(string(p.Model)) && row.Check(v) != nil {
 			return usererr.Errorf("%s is %s; it must be %s", row.Name, v, row.Accepts())
@@ -122,14 +128,17 @@ func (p Params) pretraining() Params {
 
 // Unsupervised returns p with every parameter zeroed that the unsupervised phase does not depend
 // on, and whether p's model has such a phase. Trials with the same data, seed, kernel and
-// Unsupervised value can share a checkpoint: see [Options].
+// Unsupervised value can share a checkpoint: see [Options]. STSC with class weights shares none.
 func (p Params) Unsupervised() (Params, bool) {
 	m := methodOf(p.Model)
-	if m == nil || !m.hasCheckpoint {
+	if m == nil || !m.hasCheckpoint || p.weighsRounds() {
 		return Params{}, false
 	}
 	return p.pretraining(), true
 }
+
+// weighsRounds reports whether class weights act before the checkpoint.
+func (p Params) weighsRounds() bool { return p.Model == STSC && p.ClassWeight == ClassWeightBalanced }
 
 // Steps returns how many steps training with p takes: its unsupervised rounds and its epochs.
 func (p Params) Steps() int {

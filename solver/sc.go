@@ -57,6 +57,9 @@ func trainSCIn[T kernel.Float](r *run) (*Result, error) {
 		m.shifts = meanPenaltyShifts(t.data.sizes, gapGrad)
 	}
 	fit, err := fitAndPredict(r, m, splitRows(t.codes, t.problem.sources))
+	if err == nil {
+		crossValidateClassifier(r, t.codes.Slice(0, t.problem.sources))
+	}
 	if oscillates(r.steps) {
 		r.stopReason = StopOscillation
 	}

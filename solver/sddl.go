@@ -41,8 +41,8 @@ type sddlTrainer struct {
 }
 
 var sddlMethod = method{
-	kind:       SDDL,
-	check:      checkSDDL, memory: sddlMemory, train: trainSDDL, arrays: sddlArrays, encoder: sddlEncoder,
+	kind:  SDDL,
+	check: checkSDDL, memory: sddlMemory, train: trainSDDL, arrays: sddlArrays, encoder: sddlEncoder,
 }
 
 // sddlShape returns d and K.

@@ -109,12 +109,12 @@ func TestSDDLKeepsFewFeatures(t *testing.T) {
 
 func TestSDDLRefusals(t *testing.T) {
 	for want, change := range map[string]func(*Sizes, *Params){
-		"set labeled_fraction":            func(s *Sizes, _ *Params) { s.LabeledTarget = 0 },
-		"one for each of the 3 classes":   func(_ *Sizes, p *Params) { p.Atoms = 2 },
-		"a domain has only 9 features":    func(_ *Sizes, p *Params) { p.ProjectionDim = 10 },
-		"takes two dimensions":            func(_ *Sizes, p *Params) { p.ProjectionDim = 1 },
-		"and has one here":                func(s *Sizes, p *Params) { s.TargetFeatures, p.ProjectionDim = 1, 0 },
-		"sparsity is 0; it must be from ": func(_ *Sizes, p *Params) { p.Sparsity = 0 },
+		"set labeled_fraction":                           func(s *Sizes, _ *Params) { s.LabeledTarget = 0 },
+		"one for each of the 3 classes":                  func(_ *Sizes, p *Params) { p.Atoms = 2 },
+		"a domain has only 9 features":                   func(_ *Sizes, p *Params) { p.ProjectionDim = 10 },
+		"takes two dimensions":                           func(_ *Sizes, p *Params) { p.ProjectionDim = 1 },
+		"and has one here":                               func(s *Sizes, p *Params) { s.TargetFeatures, p.ProjectionDim = 1, 0 },
+		"sparsity is 0; it must be a whole number from ": func(_ *Sizes, p *Params) { p.Sparsity = 0 },
 	} {
 		s, p := newShiftedBlobs(t, 9).sizes, smallSDDL()
 		change(&s, &p)

@@ -65,7 +65,7 @@ func smoothPredictions[T kernel.Float](r *run, x perDomain[T]) (q kernel.Matrix[
 		return q, err
 	}
 	rows, labels := labeledRows[float32](x, r.labels)
-	classifier, _, err := fitLogistic(r.ctx, rows, labels, s.Classes, r.params.ClassifierC)
+	classifier, _, err := fitLogistic(r.ctx, rows, r.classification(labels))
 	if err != nil {
 		return q, err
 	}

@@ -36,10 +36,11 @@ type svmTerm[T kernel.Float] struct {
 }
 
 func newSVMTerm[T kernel.Float](r *run, atoms int) *svmTerm[T] {
-	labels := r.data.knownLabels()
+	problem := r.classification(r.data.knownLabels())
+	problem.c = r.params.SVMC
 	return &svmTerm[T]{
-		svm: newSVM(labels, r.data.sizes.Classes, atoms, r.params.SVMC), tolerance: stscTolerance,
-		negGradient: kernel.New[T](len(labels), atoms),
+		svm: newSVM(problem, atoms), tolerance: stscTolerance,
+		negGradient: kernel.New[T](len(problem.labels), atoms),
 	}
 }
 

@@ -3,23 +3,25 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 )
 
 const (
-	svmTolerance   = 1e-6 // on the margins, for a classifier that is kept
-	svmRounds      = 100
-	svmNewtonSteps = 50 // in a round
+	svmTolerance      = 1e-6 // on the margins, for a classifier that is kept
+	svmRoughTolerance = 1e-3
+	svmRounds         = 100
+	svmNewtonSteps    = 50 // in a round
 )
 
 // svm is a linear support vector machine for each class against the rest, with free intercepts:
 //
-//	½‖w‖² + C Σᵢ max(0, 1 − yᵢ(wᵀxᵢ + b)),    yᵢ = ±1
+//	½‖w‖² + C Σᵢ vᵢ·max(0, 1 − yᵢ(wᵀxᵢ + b)),    yᵢ = ±1, vᵢ the class weight
 //
 // It uses the proximal method of multipliers (Rockafellar 1976). A round minimises a smoothed
 // hinge loss by Newton's method, in which only samples near the margin have curvature, and then
-// moves each dual αᵢ to clip(αᵢ + σ(1 − marginᵢ), 0, C). Unlike coordinate descent, it takes about
+// moves each dual αᵢ to clip(αᵢ + σ(1 − marginᵢ), 0, C·vᵢ). Unlike coordinate descent, it takes about
 // as long for any C and any scale of the features. It stops when no margin is further than the
 // tolerance from where its dual says it should be.
 //
@@ -29,6 +31,7 @@ type svm struct {
 	classes int
 	present []int // the classes that have samples
 	labels  []int // indexes into present
+	v       []float64
 
 	duals   kernel.Matrix[float64] // α, a row for each present class
 	weights kernel.Matrix[float64] // (w, b/bias) on the centred samples, likewise
@@ -38,24 +41,28 @@ type svm struct {
 	meanSquare float64                // the mean squared length of a row of x
 	rounding   float64                // the error that float64 may leave in a margin
 
-	hingeLoss float64 // the sum of the hinge losses of the last fit
+	hingeLoss float64 // the weighted sum of the hinge losses of the last fit
 	newton    svmNewton
 }
 
-func newSVM(labels []int, classes, features int, c float64) *svm {
-	m := &svm{c: c, classes: classes}
+func newSVM(problem classification, features int) *svm {
+	labels, classes := problem.labels, problem.classes
+	m := &svm{c: problem.c, classes: classes, v: problem.weight.of(labels, classes)}
 	m.present, m.labels = presentClasses(labels, classes)
 	m.duals = kernel.New[float64](len(m.present), len(labels))
 	m.weights = kernel.New[float64](len(m.present), features+1)
 	m.x = kernel.New[float64](len(labels), features+1)
-	m.newton = newSVMNewton(m.x, c)
+	m.newton = newSVMNewton(m)
 	return m
 }
 
 // fitSVM fits a classifier to the rows of x, and reports whether it converged.
-func fitSVM[T kernel.Float](ctx context.Context, x kernel.Matrix[T], labels []int, classes int, c float64) (linearClassifier, bool, error) {
-	m := newSVM(labels, classes, x.Cols, c)
+func fitSVM[T kernel.Float](ctx context.Context, x kernel.Matrix[T], problem classification) (linearClassifier, bool, error) {
+	m := newSVM(problem, x.Cols)
 	kernel.Copy(m.samples(), x)
+	if problem.rough {
+		return m.fit(ctx, svmRoughTolerance)
+	}
 	return m.fit(ctx, svmTolerance)
 }
 
@@ -98,8 +105,8 @@ func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linearClassifi
 			return linearClassifier{}, false, err
 		}
 		converged = converged && ok
-		for _, slack := range m.newton.slack {
-			m.hingeLoss += max(0, slack)
+		for i, slack := range m.newton.slack {
+			m.hingeLoss += m.v[i] * max(0, slack)
 		}
 		w := m.weights.Row(k)
 		copy(fitted.weights.Row(class), w)
@@ -137,10 +144,11 @@ func (m *svm) fitClass(ctx context.Context, k int, tolerance float64) (bool, err
 // svmNewton is one class's smoothed problem, whose gradient is w − anchor − Σᵢ dual(i)·yᵢ·xᵢ.
 // The anchor is 0 but for the intercept, which it holds near the last round's.
 type svmNewton struct {
-	c, sigma, bias float64
-	x              kernel.Matrix[float64]
-	w, alpha       []float64
-	anchor         float64
+	sigma, bias float64
+	bound       []float64 // of each dual: C·vᵢ
+	x           kernel.Matrix[float64]
+	w, alpha    []float64
+	anchor      float64
 
 	y, slack, change []float64 // yᵢ, 1 − marginᵢ, and how the margin moves along the direction
 	grad, direction  []float64
@@ -150,9 +158,11 @@ type svmNewton struct {
 	work     kernel.Workspace[float64]
 }
 
-func newSVMNewton(x kernel.Matrix[float64], c float64) svmNewton {
+func newSVMNewton(m *svm) svmNewton {
+	x, bound := m.x, slices.Clone(m.v)
+	kernel.Scale(bound, m.c)
 	return svmNewton{
-		c: c, x: x,
+		bound: bound, x: x,
 		y: make([]float64, x.Rows), slack: make([]float64, x.Rows), change: make([]float64, x.Rows),
 		grad: make([]float64, x.Cols), direction: make([]float64, x.Cols),
 	}
@@ -175,7 +185,7 @@ func (n *svmNewton) dual(i int, t float64) float64 {
 	if a <= 0 {
 		return 0
 	}
-	return min(a, n.c)
+	return min(a, n.bound[i])
 }
 
 // moveDuals ends a round, and returns how far the margins or the intercept were from optimal.
@@ -218,7 +228,7 @@ func (n *svmNewton) minimize(ctx context.Context, tolerance float64) (bool, erro
 func (n *svmNewton) staysQuadratic() bool {
 	for i := range n.alpha {
 		from, to := n.dual(i, 0), n.dual(i, 1)
-		if (from == 0) != (to == 0) || (from == n.c) != (to == n.c) {
+		if (from == 0) != (to == 0) || (from == n.bound[i]) != (to == n.bound[i]) {
 			return false
 		}
 	}
@@ -237,7 +247,7 @@ func (n *svmNewton) linearize() {
 			continue
 		}
 		kernel.AddScaled(n.grad, -a*n.y[i], n.x.Row(i))
-		if a < n.c {
+		if a < n.bound[i] {
 			copy(n.near.Row(count), n.x.Row(i))
 			count++
 		}
@@ -296,7 +306,7 @@ func (n *svmNewton) lineSearch() float64 {
 		for i, change := range n.change {
 			if a := n.dual(i, t); a > 0 {
 				slope -= a * change
-				if a < n.c {
+				if a < n.bound[i] {
 					curvature += n.sigma * change * change
 				}
 			}
@@ -321,7 +331,7 @@ func (n *svmNewton) lineSearch() float64 {
 // svmMemory estimates the bytes of a fit, with its predictions.
 func svmMemory(s Sizes, features int) float64 {
 	n, f, c := float64(s.Source+s.LabeledTarget), float64(features+1), float64(s.Classes)
-	return 8 * (3*n*f + (c+3)*n + 2*c*f + 2*min(n, f)*min(n, f) + c*float64(s.Source+s.Target))
+	return 8 * (3*n*f + (c+5)*n + 2*c*f + 2*min(n, f)*min(n, f) + c*float64(s.Source+s.Target))
 }
 
 func linearSVMMemory(s Sizes, _ Params) int64 { return bytesOf(svmMemory(s, s.SourceFeatures)) }

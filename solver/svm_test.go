@@ -17,7 +17,7 @@ func TestSVMMatchesOracle(t *testing.T) {
 		B      []float64 `json:"svm_b"`
 	}
 	readOracle(t, "classifiers.json", &o)
-	l, converged, err := fitSVM(t.Context(), rowsOf[float64](o.X), o.Labels, 3, 2)
+	l, converged, err := fitSVM(t.Context(), rowsOf[float64](o.X), classification{labels: o.Labels, classes: 3, c: 2})
 	if err != nil || !converged {
 		t.Fatalf("converged %v, error %v", converged, err)
 	}
@@ -34,7 +34,7 @@ func TestSVMIsOptimal(t *testing.T) {
 		labels := rapid.SliceOfN(rapid.IntRange(0, 3), n, n).Draw(t, "labels")
 		c := rapid.SampledFrom([]float64{0.01, 1, 100}).Draw(t, "C")
 
-		m := newSVM(labels, 4, features, c)
+		m := newSVM(classification{labels: labels, classes: 4, c: c}, features)
 		kernel.Copy(m.samples(), x)
 		l, converged, err := m.fit(t.Context(), svmTolerance)
 		if err != nil || !converged {
@@ -69,6 +69,6 @@ func TestSVMIsABaselineAndAClassifier(t *testing.T) {
 	if p := result.Target.Probabilities.At(0, 3); p != 0 {
 		t.Errorf("a class without samples has probability %v", p)
 	}
-	want, _, _ := fitSVM(t.Context(), kernel.View(60, 9, source.RawMatrix().Data), labels, 4, 1)
+	want, _, _ := fitSVM(t.Context(), kernel.View(60, 9, source.RawMatrix().Data), classification{labels: labels, classes: 4, c: 1})
 	assertClose(t, "weights", result.Model.classifier.weights, want.weights, 0)
 }

@@ -93,6 +93,10 @@ type Options struct {
 	// unsupervised steps are neither run nor passed to Progress. Checkpoints are for one version
 	// of this package, not for keeping.
 	Resume []byte
+
+	// CrossValidate asks for [Result.CrossValidated]. It costs three rough fits of the classifier,
+	// and does not change the model.
+	CrossValidate bool
 }
 
 // Fit is a model with its predictions for the samples that it was trained on.
@@ -109,6 +113,12 @@ type Result struct {
 	Unsupervised *Fit
 	Steps        []Step
 	Stop         StopReason
+
+	// CrossValidated has the class that each source sample is given by a classifier fitted on the
+	// other two of three stratified folds of the source. The codes are those from before the
+	// supervised phase, and pseudo-labels play no part. It is nil unless it was asked for,
+	// [Params.CanCrossValidate] holds, and every fold could be fitted.
+	CrossValidated []int
 }
 
 // Train fits a model to data. Its error wraps [ErrDiverged], is ctx's or a callback's, or says
@@ -119,10 +129,13 @@ func Train(ctx context.Context, data *Data, p Params, o Options) (*Result, error
 		return nil, err
 	}
 	result, err := r.method.train(r)
+	if err == nil && o.CrossValidate {
+		err = ctx.Err() // which may have ended a fold
+	}
 	if err != nil {
 		return nil, err
 	}
-	result.Steps = r.steps
+	result.Steps, result.CrossValidated = r.steps, r.crossValidated
 	if r.stopReason != "" {
 		result.Stop = r.stopReason
 	}
@@ -141,6 +154,8 @@ type run struct {
 	// once pseudoLabeled, the pseudo-labels.
 	labels        []int
 	pseudoLabeled bool
+
+	crossValidated []int
 
 	steps      []Step
 	stopReason StopReason // set by an inner solver that ran out of steps; it overrides the model's own reason

@@ -323,7 +323,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"mu is NaN":                            train(x, TDSC, func(p *Params) { p.Mu = math.NaN() }),
 		"gamma_p is +Inf":                      train(x, PTDSC, func(p *Params) { p.GammaP = math.Inf(1) }),
 		"batch_size is 0":                      train(x, DSC, func(p *Params) { p.BatchSize = 0 }),
-		`optimizer is "slow"`:                  train(x, DSC, func(p *Params) { p.Optimizer = "slow" }),
+		"optimizer is slow":                    train(x, DSC, func(p *Params) { p.Optimizer = "slow" }),
 		"the source has 4 and the target 3":    train(narrow, TDSC, func(*Params) {}),
 		"projection_dim is 4, but a domain":    train(narrow, PTDSC, func(p *Params) { p.ProjectionDim = 4 }),
 		"logistic needs the same features in ": train(narrow, Logistic, func(*Params) {}),

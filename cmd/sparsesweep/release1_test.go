@@ -101,6 +101,54 @@ func TestTheFirstReleasesStoresOpenWholeAndGoOn(t *testing.T) {
 	}
 }
 
+func TestANewScoreTrainsTheFirstReleasesTrialsAgain(t *testing.T) {
+	for _, kind := range []string{"sqlite", "postgres"} {
+		t.Run(kind, func(t *testing.T) {
+			at := restoreRelease1(t, kind)
+			query := func(text string) string {
+				out, _ := invoke(t, exitDone, append([]string{"sql", "--format=csv", text}, at...)...)
+				return out
+			}
+			run := func(args ...string) string {
+				out, err := exec.CommandContext(t.Context(), "sparsesweep", append(args, at...)...).CombinedOutput()
+				if err != nil {
+					t.Fatalf("%v\n%s", err, out)
+				}
+				return string(out)
+			}
+			others := func() string {
+				return query(`SELECT * FROM results WHERE study = 'pruned' ORDER BY position`) +
+					query(`SELECT * FROM learning_curves WHERE study = 'pruned' ORDER BY trial_id, step`) + run("results", "pruned")
+			}
+			dir := t.TempDir()
+			for name, text := range map[string]string{
+				"auc.yaml":   readRelease1(t, "pruned.yaml") + "metric: validation_auc\n",
+				"source.csv": readRelease1(t, "source.csv"), "target.csv": readRelease1(t, "target.csv"),
+			} {
+				if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+			run("cancel", "lowest")
+			before := others()
+			for range 2 { // the second time, each study must find its own rows
+				run("run", filepath.Join(dir, "auc.yaml"))
+				run("submit", "testdata/release1/pruned.yaml")
+			}
+			if after := others(); after != before {
+				lines, wanted := strings.Split(after, "\n"), strings.Split(before, "\n")
+				t.Errorf("the first release's study shows\n%s\nin place of\n%s", without(lines, wanted), without(wanted, lines))
+			}
+			const counts = `SELECT count(*) AS shared, count(a.objective) = count(CASE WHEN a.state = 'succeeded' THEN 1 END)
+				AND count(a.objective + b.objective) > 2 AND count(CASE WHEN a.state = 'pruned' THEN 1 END) > 0 AS ranked
+				FROM results a JOIN results b USING (trial_id) WHERE a.study = 'auc' AND b.study = 'pruned'`
+			if got := strings.Replace(query(counts), "true", "1", 1); got != "shared,ranked\n26,1\n" {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
 // Every trial must have its ID. Training them all takes minutes, so a sample stands for the scores.
 func TestExamplesGiveTheFirstReleasesTrials(t *testing.T) {
 	for example, stride := range map[string]int{"quickstart": 5, "thesis": 50} {
@@ -143,7 +191,7 @@ func compareScores(t *testing.T, trainer *sparse.Trainer, content objective.Tria
 			t.Errorf("%s stopped for %s, not %s", content.Config, result.StopReason, stopReason)
 		}
 	}
-	for i, name := range trial.StandardMetrics {
+	for i, name := range trial.OriginalMetrics {
 		got, measured := result.Metrics[name]
 		want, _ := strconv.ParseFloat(scores[i], 64)
 		if measured != (scores[i] != "") || math.Abs(got-want) > tolerance {

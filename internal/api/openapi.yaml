@@ -514,6 +514,8 @@ components:
         - type: object
           required: [study, trial_id, state, seed, objective, train_accuracy, validation_accuracy, test_accuracy,
             source_test_accuracy, unsupervised_validation_accuracy, unsupervised_test_accuracy, label_free_score,
+            validation_balanced_accuracy, test_balanced_accuracy, validation_macro_f1, test_macro_f1,
+            validation_auc, test_auc, source_validation_accuracy,
             attempts, worker, cpu_seconds, started_at, finished_at, error, stop_reason, revision, kernel, data_hash, version]
           properties:
             study: {type: string}
@@ -528,6 +530,13 @@ components:
             unsupervised_validation_accuracy: {$ref: "#/components/schemas/Score"}
             unsupervised_test_accuracy: {$ref: "#/components/schemas/Score"}
             label_free_score: {$ref: "#/components/schemas/Score"}
+            validation_balanced_accuracy: {$ref: "#/components/schemas/Score"}
+            test_balanced_accuracy: {$ref: "#/components/schemas/Score"}
+            validation_macro_f1: {$ref: "#/components/schemas/Score"}
+            test_macro_f1: {$ref: "#/components/schemas/Score"}
+            validation_auc: {$ref: "#/components/schemas/Score"}
+            test_auc: {$ref: "#/components/schemas/Score"}
+            source_validation_accuracy: {$ref: "#/components/schemas/Score"}
             attempts: {type: integer}
             worker: {type: string, nullable: true}
             cpu_seconds: {type: number, nullable: true}
@@ -558,6 +567,19 @@ components:
                   loss: {type: number}
                   validation_accuracy: {type: number}
                   label_free_score: {type: number}
+                  validation_balanced_accuracy: {type: number}
+                  validation_macro_f1: {type: number}
+                  validation_auc: {type: number}
+            majority:
+              type: object
+              nullable: true
+              required: [scores, one_class]
+              properties:
+                scores:
+                  type: object
+                  description: What always answering the commonest class of the scored samples gives, by the name of the score.
+                  additionalProperties: {type: number}
+                one_class: {type: boolean, description: The trial gives all target samples one class.}
             confusion:
               type: object
               nullable: true

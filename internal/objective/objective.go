@@ -38,6 +38,9 @@ type Metric struct {
 	Stepwise bool // it can be reported at each step, so trials can be pruned by it
 	HeldOut  bool // it is measured on test samples, so it may not rank a study
 	Fraction bool // it lies from 0 to 1
+
+	HiddenLabels bool   // it is measured on target labels that training did not see
+	OnTest       string // the metric that measures the same on test samples, if there is one
 }
 
 // MetricNames returns the names of the metrics that keep accepts, or with nil of all.
@@ -49,6 +52,16 @@ func (s Space) MetricNames(keep func(Metric) bool) []string {
 		}
 	}
 	return names
+}
+
+// Metric returns the metric of a name, or the zero Metric.
+func (s Space) Metric(name string) Metric {
+	for _, m := range s.Metrics {
+		if m.Name == name {
+			return m
+		}
+	}
+	return Metric{}
 }
 
 // RankingMetrics returns the names of the metrics that may rank a study.

@@ -60,7 +60,7 @@ func (tx *Tx) Propose(w Work, config param.Config) ([]int64, error) {
 	if err != nil || allowed == 0 {
 		return nil, err
 	}
-	e := &memberAdder{tx: tx, study: w.ID}
+	e := &memberAdder{tx: tx, study: w.ID, metric: w.Study.Metric.Name}
 	err = tx.conn.QueryRowContext(tx.ctx, `
 		SELECT (SELECT coalesce(max(id), 0) FROM trials),
 		       coalesce(max((SELECT max(position) FROM study_trials WHERE study_id = $1 AND state = c.state)), 0)
@@ -75,7 +75,7 @@ func (tx *Tx) Propose(w Work, config param.Config) ([]int64, error) {
 	if err := tx.send(countChanges{{w.ID, study.Pending, len(trials)}}.write()); err != nil {
 		return nil, err
 	}
-	rows, err := tx.rowsOf(trials)
+	rows, err := tx.rowsOf(w, trials)
 	if err != nil || e.finished == 0 {
 		return rows, err
 	}
@@ -103,11 +103,12 @@ func seedsOf(s *study.Study, config param.Config) []objective.Trial {
 	return trials
 }
 
-// rowsOf returns the numbers of those trials that are stored.
-func (tx *Tx) rowsOf(trials []objective.Trial) ([]int64, error) {
+// rowsOf returns the numbers of those trials that a study has.
+func (tx *Tx) rowsOf(w Work, trials []objective.Trial) ([]int64, error) {
 	hashes := make([]string, len(trials))
 	for i, t := range trials {
 		hashes[i] = t.ID()
 	}
-	return collect(tx.ctx, tx.conn, single[int64], `SELECT id FROM trials WHERE hash `+tx.inTexts, tx.texts(hashes))
+	return collect(tx.ctx, tx.conn, single[int64], `SELECT id FROM trials t WHERE hash `+tx.inTexts+`
+		AND (SELECT 1 FROM study_trials m WHERE m.trial_id = t.id AND m.study_id + 0 = $2) IS NOT NULL`, tx.texts(hashes), w.ID)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/study"
+	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // chunkTrials is how many trials are held in memory and sent to the database at once.
@@ -32,6 +33,7 @@ type member struct {
 type memberAdder struct {
 	tx      *Tx
 	study   int64
+	metric  string // that the study ranks by
 	members map[int64]member
 	revive  func(member) bool // whether a member that was stopped is to be pending again
 
@@ -42,8 +44,8 @@ type memberAdder struct {
 	seen, added, finished   int // trials so far: in all, new to the study, and with an outcome
 }
 
-func (tx *Tx) newMemberAdder(id int64) (*memberAdder, error) {
-	e := &memberAdder{tx: tx, study: id, members: map[int64]member{}, revive: func(member) bool { return false }}
+func (tx *Tx) newMemberAdder(id int64, metric string) (*memberAdder, error) {
+	e := &memberAdder{tx: tx, study: id, metric: metric, members: map[int64]member{}, revive: func(member) bool { return false }}
 	if err := tx.conn.QueryRowContext(tx.ctx, `SELECT coalesce(max(id), 0) FROM trials`).Scan(&e.lastTrial); err != nil {
 		return nil, err
 	}
@@ -121,9 +123,10 @@ func (e *memberAdder) add(trials iter.Seq[objective.Trial]) error {
 }
 
 type storedTrial struct {
-	hash  string
-	id    int64
-	state study.State
+	hash   string
+	id     int64
+	state  study.State
+	legacy bool
 }
 
 // maxKnown bounds the memory for trials that were stored before.
@@ -145,12 +148,22 @@ func (e *memberAdder) lookUp(trials []encodedTrial) (_ map[string]storedTrial, e
 	return e.stored(`hash `+e.tx.inTexts, e.tx.texts(hashes))
 }
 
+// stored returns the rows that the study can use. A legacy row, which may lack trial.AddedMetrics, is
+// of no use to a study that ranks by one of them: that trains the trial again, in a second row. Any
+// other study takes the legacy row where there are both, since it may have that one already.
 func (e *memberAdder) stored(condition string, arg any) (map[string]storedTrial, error) {
+	if slices.Contains(trial.AddedMetrics, e.metric) {
+		condition += ` AND NOT legacy`
+	}
 	stored := map[string]storedTrial{}
 	return stored, visit(e.tx.ctx, e.tx.conn,
-		func(t *storedTrial) []any { return []any{&t.hash, &t.id, &t.state} },
-		func(t storedTrial) error { stored[t.hash] = t; return nil },
-		`SELECT hash, id, state FROM trials WHERE `+condition, arg)
+		func(t *storedTrial) []any { return []any{&t.hash, &t.id, &t.state, &t.legacy} },
+		func(t storedTrial) error {
+			if !stored[t.hash].legacy {
+				stored[t.hash] = t
+			}
+			return nil
+		}, `SELECT hash, id, state, legacy FROM trials WHERE `+condition, arg)
 }
 
 func (e *memberAdder) addChunk(trials []encodedTrial) error {
@@ -164,7 +177,7 @@ func (e *memberAdder) addChunk(trials []encodedTrial) error {
 		row, known := stored[t.hash]
 		if !known {
 			e.lastTrial++
-			row = storedTrial{t.hash, e.lastTrial, study.Pending}
+			row = storedTrial{hash: t.hash, id: e.lastTrial, state: study.Pending}
 			t.row[0] = row.id
 			newTrials = append(newTrials, t.row)
 		}

@@ -14,6 +14,7 @@ import (
 // trials, and any others are the JSON object other_metrics. For reading a whole study at once, the
 // column scores packs them all, because one column is read several times as fast as many: the
 // standard ones as little-endian float64 with NaN for none, followed by the text of other_metrics.
+// A row of the first release ends after trial.OriginalMetrics.
 
 // Scores holds the metrics of a trial as the view results and the HTTP API show them.
 type Scores struct {
@@ -24,6 +25,13 @@ type Scores struct {
 	UnsupervisedValidationAccuracy *float64 `json:"unsupervised_validation_accuracy"`
 	UnsupervisedTestAccuracy       *float64 `json:"unsupervised_test_accuracy"`
 	LabelFreeScore                 *float64 `json:"label_free_score"`
+	ValidationBalancedAccuracy     *float64 `json:"validation_balanced_accuracy"`
+	TestBalancedAccuracy           *float64 `json:"test_balanced_accuracy"`
+	ValidationMacroF1              *float64 `json:"validation_macro_f1"`
+	TestMacroF1                    *float64 `json:"test_macro_f1"`
+	ValidationAUC                  *float64 `json:"validation_auc"`
+	TestAUC                        *float64 `json:"test_auc"`
+	SourceValidationAccuracy       *float64 `json:"source_validation_accuracy"`
 
 	Other trial.Metrics `json:"other_metrics,omitempty"`
 }
@@ -47,6 +55,8 @@ func (s *Scores) standard() [len(trial.StandardMetrics)]**float64 {
 	return [...]**float64{
 		&s.TrainAccuracy, &s.ValidationAccuracy, &s.TestAccuracy, &s.SourceTestAccuracy,
 		&s.UnsupervisedValidationAccuracy, &s.UnsupervisedTestAccuracy, &s.LabelFreeScore,
+		&s.ValidationBalancedAccuracy, &s.TestBalancedAccuracy, &s.ValidationMacroF1, &s.TestMacroF1,
+		&s.ValidationAUC, &s.TestAUC, &s.SourceValidationAccuracy,
 	}
 }
 
@@ -100,7 +110,7 @@ func newPackedField(names []string) *packedField {
 func (f *packedField) Scan(src any) error {
 	const standardSize = 8 * len(trial.StandardMetrics)
 	packed, _ := src.([]byte)
-	if src != nil && len(packed) < standardSize {
+	if src != nil && len(packed) < standardSize && len(packed) != 8*len(trial.OriginalMetrics) {
 		return errors.New("a trial's scores are damaged")
 	}
 	var others trial.Metrics
@@ -110,7 +120,7 @@ func (f *packedField) Scan(src any) error {
 		}
 	}
 	for i, at := range f.standard {
-		if at >= 0 && src != nil {
+		if at >= 0 && 8*at < len(packed) {
 			f.values[i] = math.Float64frombits(binary.LittleEndian.Uint64(packed[8*at:]))
 		} else if value, ok := others[f.names[i]]; ok {
 			f.values[i] = value

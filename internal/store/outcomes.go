@@ -65,10 +65,11 @@ func (tx *Tx) Finish(outcomes []Outcome) ([]CountChange, error) {
 const recordSuccess = `
 	UPDATE trials SET
 	    state = 'succeeded', error = NULL, attempts = attempts + 1, worker = $3, started_at = $4, finished_at = $5,
-	    cpu_seconds = $6, stop_reason = $7, kernel = $8, version = $9, curve = $10, confusion = $11,
-	    train_accuracy = $12, validation_accuracy = $13, test_accuracy = $14, source_test_accuracy = $15,
-	    unsupervised_validation_accuracy = $16, unsupervised_test_accuracy = $17, label_free_score = $18,
-	    other_metrics = $19, scores = $20
+	    cpu_seconds = $6, stop_reason = $7, kernel = $8, version = $9, curve = $10, confusion = $11, majority = $12,
+	    train_accuracy = $13, validation_accuracy = $14, test_accuracy = $15, source_test_accuracy = $16,
+	    unsupervised_validation_accuracy = $17, unsupervised_test_accuracy = $18, label_free_score = $19,
+	    validation_balanced_accuracy = $20, test_balanced_accuracy = $21, validation_macro_f1 = $22, test_macro_f1 = $23,
+	    validation_auc = $24, test_auc = $25, source_validation_accuracy = $26, other_metrics = $27, scores = $28
 	WHERE id = $1 AND hash || '' = $2 AND state <> 'succeeded'`
 
 func successRow(o Outcome) ([]any, error) {
@@ -81,9 +82,13 @@ func successRow(o Outcome) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	majority, err := jsonText(r.Majority)
+	if err != nil {
+		return nil, err
+	}
 	row := []any{
 		o.Trial, cleanText(o.Hash), cleanText(o.Worker), timeText(o.Started), timeText(o.Finished),
-		finite(&r.CPUSeconds), cleanText(r.StopReason), cleanText(r.Kernel), cleanText(o.Version), curve, confusion,
+		finite(&r.CPUSeconds), cleanText(r.StopReason), cleanText(r.Kernel), cleanText(o.Version), curve, confusion, majority,
 	}
 	metrics, err := metricCells(r.Metrics)
 	return append(row, metrics...), err

@@ -69,7 +69,7 @@ type Pruning struct {
 // Leases that no study needs any more end, except that of the trial named as asking. Its worker
 // is waiting to be told, and then reports the run so far.
 func (tx *Tx) Prune(w Work, config param.Config, asking int64) (p Pruning, err error) {
-	rows, err := tx.rowsOf(seedsOf(w.Study, config))
+	rows, err := tx.rowsOf(w, seedsOf(w.Study, config))
 	if err != nil {
 		return p, err
 	}

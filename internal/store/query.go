@@ -64,7 +64,7 @@ func (s *Store) Query(ctx context.Context, query string, open func([]table.Colum
 }
 
 // numericColumn matches those of the views that SQLite computes, and so knows no type of.
-var numericColumn = regexp.MustCompile(`^(objective|cpu_seconds|loss|numeric_value|.*_(accuracy|score|mean|std|best))$`)
+var numericColumn = regexp.MustCompile(`^(objective|cpu_seconds|loss|numeric_value|.*_(accuracy|f1|auc|score|mean|std|best))$`)
 
 // likelyKind is what a column holds when its values do not tell, because they are null.
 func likelyKind(t *sql.ColumnType) table.Kind {

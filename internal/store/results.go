@@ -98,7 +98,7 @@ type Result struct {
 // resultColumns reads a row r of the view results.
 var resultColumns = configColumns + `, study, trial_id, state, seed, objective,
 	attempts, worker, cpu_seconds, started_at, finished_at, error, stop_reason, revision, kernel, data_hash, version,
-	(SELECT other_metrics FROM trials t WHERE t.hash = r.trial_id AND r.state = 'succeeded'), ` + strings.Join(trial.StandardMetrics[:], ", ")
+	(SELECT other_metrics FROM trials t WHERE t.hash = r.trial_id AND r.state = 'succeeded' AND NOT t.legacy), ` + strings.Join(trial.StandardMetrics[:], ", ")
 
 func (r *Result) fields() []any {
 	fields := append(r.ConfigColumns.fields(), &r.Study, &r.TrialID, &r.State, &r.Seed, &r.Objective,
@@ -172,6 +172,7 @@ type Detail struct {
 	Result
 	Curve     []trial.Step     `json:"curve"`
 	Confusion *trial.Confusion `json:"confusion"`
+	Majority  *trial.Majority  `json:"majority"`
 }
 
 // Trial returns the trial of a study whose ID is, or starts with, the given one.
@@ -180,14 +181,16 @@ func (s *Store) Trial(ctx context.Context, name, id string) (Detail, error) {
 		return Detail{}, err
 	}
 	id = cleanText(id)
-	found, err := collect(ctx, s.db,
-		func(d *Detail) []any { return append(d.fields(), jsonField{&d.Curve}, jsonField{&d.Confusion}) }, `
+	const member = ` FROM trials t CROSS JOIN study_trials m
+		WHERE t.hash = r.trial_id AND m.trial_id = t.id AND m.study_id = (SELECT id FROM studies WHERE name = $1)`
+	found, err := collect(ctx, s.db, func(d *Detail) []any {
+		return append(d.fields(), jsonField{&d.Curve}, jsonField{&d.Confusion}, jsonField{&d.Majority})
+	}, `
 		SELECT `+resultColumns+`,
-		    (SELECT CASE WHEN m.state = 'succeeded' THEN t.curve ELSE m.curve END
-		     FROM trials t CROSS JOIN study_trials m
-		     WHERE t.hash = r.trial_id AND m.trial_id = t.id AND m.study_id = (SELECT id FROM studies WHERE name = $1)),
-		    (SELECT confusion FROM trials t WHERE t.hash = r.trial_id AND r.state = 'succeeded')
-		FROM (SELECT hash FROM trials WHERE hash >= $2 AND hash < $3) named CROSS JOIN results r
+		    (SELECT CASE WHEN m.state = 'succeeded' THEN t.curve ELSE m.curve END`+member+`),
+		    (SELECT t.confusion`+member+` AND r.state = 'succeeded'),
+		    (SELECT t.majority`+member+` AND r.state = 'succeeded')
+		FROM (SELECT DISTINCT hash FROM trials WHERE hash >= $2 AND hash < $3) named CROSS JOIN results r
 		WHERE trial_id = named.hash AND study = $1 LIMIT 2`, name, id, id+"g")
 	switch {
 	case err != nil:

@@ -48,7 +48,7 @@ func (tx *Tx) Submit(s *study.Study, trials TrialsFunc, options SubmitOptions) (
 	if err != nil {
 		return Receipt{}, err
 	}
-	adder, err := tx.newMemberAdder(id)
+	adder, err := tx.newMemberAdder(id, s.Metric.Name)
 	if err != nil {
 		return Receipt{}, err
 	}

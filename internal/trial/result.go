@@ -19,13 +19,28 @@ const (
 	UnsupervisedValidationAccuracy = "unsupervised_validation_accuracy"
 	UnsupervisedTestAccuracy       = "unsupervised_test_accuracy"
 	LabelFreeScore                 = "label_free_score"
+	ValidationBalancedAccuracy     = "validation_balanced_accuracy"
+	TestBalancedAccuracy           = "test_balanced_accuracy"
+	ValidationMacroF1              = "validation_macro_f1"
+	TestMacroF1                    = "test_macro_f1"
+	ValidationAUC                  = "validation_auc"
+	TestAUC                        = "test_auc"
+	SourceValidationAccuracy       = "source_validation_accuracy"
 )
 
-// StandardMetrics lists them in the order of those columns. Stored rows rely on it, so it is fixed.
+// StandardMetrics lists them in the order of those columns. Stored rows rely on it, so it only grows.
 var StandardMetrics = [...]string{
 	TrainAccuracy, ValidationAccuracy, TestAccuracy, SourceTestAccuracy,
 	UnsupervisedValidationAccuracy, UnsupervisedTestAccuracy, LabelFreeScore,
+	ValidationBalancedAccuracy, TestBalancedAccuracy, ValidationMacroF1, TestMacroF1, ValidationAUC, TestAUC,
+	SourceValidationAccuracy,
 }
+
+// The StandardMetrics that every release measures, and those that the first one did not.
+var (
+	OriginalMetrics = StandardMetrics[:7]
+	AddedMetrics    = StandardMetrics[7:]
+)
 
 // Loss is the metric of a step that the view learning_curves and the charts show as its loss.
 const Loss = "loss"
@@ -72,6 +87,14 @@ type Result struct {
 	CPUSeconds float64    `json:"cpu_seconds"`
 	Curve      []Step     `json:"curve,omitempty"`
 	Confusion  *Confusion `json:"confusion,omitempty"`
+	Majority   *Majority  `json:"majority,omitempty"`
+}
+
+// Majority sets a trial beside a classifier that always answers the commonest class of the samples
+// that it is scored on.
+type Majority struct {
+	Metrics  Metrics `json:"scores"`    // that such a classifier has
+	OneClass bool    `json:"one_class"` // the trial, too, gives all target samples one class
 }
 
 // Step is a point of a learning curve, such as an epoch. A stored curve that was too long to send

@@ -44,7 +44,9 @@ func (sparseCoding) Check(ctx context.Context, r objective.Request) error {
 func CheckMetric(r objective.Request, pair *dataset.Pair) error {
 	labeled := len(pair.Domain(dataset.Target).Set.Classes()) > 0
 	switch {
-	case r.Metric == trial.TrainAccuracy || r.Metric == trial.LabelFreeScore:
+	case r.Metric == trial.SourceValidationAccuracy:
+		return checkCrossValidation(r)
+	case !Space.Metric(r.Metric).HiddenLabels:
 		return nil
 	case !labeled:
 		return usererr.AtKeyf("metric.name", "the target has no labels, so the study has no %s to rank by; use %s, or leave the metric out",
@@ -57,6 +59,17 @@ func CheckMetric(r objective.Request, pair *dataset.Pair) error {
 	}
 	return usererr.AtKeyf("parameters.labeled_fraction", "1 leaves no hidden target labels, so the study has no %s to rank by; lower it, or rank by %s",
 		r.Metric, trial.TrainAccuracy)
+}
+
+// checkCrossValidation refuses a model that has no source_validation_accuracy.
+func checkCrossValidation(r objective.Request) error {
+	for _, b := range r.Space.Branches() {
+		if !solverParams(b.Base).CanCrossValidate() {
+			return usererr.AtKeyf("metric.name", "model %s learns its dictionary from the source's labels, so it has no %s; leave it out, or rank by another metric",
+				b.Base.Model(), r.Metric)
+		}
+	}
+	return nil
 }
 
 // CheckTrials refuses a study with a trial that cannot work with the data or would not fit in memory.

@@ -3,6 +3,7 @@ package sparse
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/objective"
@@ -21,7 +22,7 @@ type curveRecorder struct {
 }
 
 func (r *curveRecorder) train(ctx context.Context, t objective.Trial) (*solver.Result, error) {
-	options := solver.Options{Seed: t.Seed, Progress: r.onStep}
+	options := solver.Options{Seed: t.Seed, Progress: r.onStep, CrossValidate: true}
 	if r.options.SaveCheckpoint != nil {
 		options.Checkpoint = func(state []byte) error {
 			r.options.SaveCheckpoint(newCheckpoint(t, r.steps).encode(state))
@@ -55,7 +56,7 @@ func (r *curveRecorder) onStep(p solver.Progress) error {
 			return err
 		}
 		step.Metrics[trial.LabelFreeScore] = score
-		addAccuracy(step.Metrics, trial.ValidationAccuracy, r.validation, prediction)
+		validationScores.add(step.Metrics, r.validation, prediction)
 	}
 	return r.report(step)
 }
@@ -92,8 +93,7 @@ func (r *curveRecorder) resume(t objective.Trial) []byte {
 	for _, step := range saved.Steps {
 		switch {
 		case !r.options.Score(step.Number):
-			delete(step.Metrics, trial.ValidationAccuracy)
-			delete(step.Metrics, trial.LabelFreeScore)
+			maps.DeleteFunc(step.Metrics, func(name string, _ float64) bool { return name != trial.Loss })
 		case step.Metrics.Get(trial.LabelFreeScore) == nil || saved.Scorer != own.Scorer:
 			return nil
 		}

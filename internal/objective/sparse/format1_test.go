@@ -35,6 +35,7 @@ var savedModels = map[string]string{
 	"tdsc":      "model: tdsc, image_size: 4, crop: true, pca: 6",
 	"ptdsc":     "model: ptdsc, image_size: 4, deskew: true, crop: true, projection_dim: 6",
 	"sddl":      "model: sddl, image_size: 4, crop: true, atoms: 20, projection_dim: 8, labeled_fraction: 0.2",
+	"majority":  "model: majority, image_size: 4",
 }
 
 func TestFormat1ModelsPredictTheSame(t *testing.T) {

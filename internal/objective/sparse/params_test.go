@@ -145,7 +145,7 @@ func TestTableAgreesWithSolverAndDataset(t *testing.T) {
 
 func TestParamsColumn(t *testing.T) {
 	const want = `{"model":"logistic","impute":"median","rescale":"range","deskew":false,"crop":false,"image_size":0,"standardize":"none","scale_on":"each",` +
-		`"pca":0,"sample_norm":0,"labeled_fraction":0,"classifier_c":1,"matching_rounds":0,"self_training_rounds":0,"class_shares":"equal"}`
+		`"pca":0,"sample_norm":0,"labeled_fraction":0,"classifier_c":1,"class_weight":"none","matching_rounds":0,"self_training_rounds":0,"class_shares":"equal"}`
 	if got, err := json.Marshal(params.Table.Defaults("logistic")); err != nil || string(got) != want {
 		t.Error(string(got), err)
 	}

@@ -2,6 +2,10 @@ package sparse
 
 import (
 	"context"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -27,14 +31,20 @@ func score(ctx context.Context, task *dataset.Task, scorer *solver.LabelFreeScor
 		return trial.Result{}, err
 	}
 
-	metrics := trial.Metrics{trial.TrainAccuracy: trainAccuracy(task.Training, trained.Fit), trial.LabelFreeScore: labelFree}
-	addAccuracy(metrics, trial.ValidationAccuracy, task.Validation, trained.Target)
-	addAccuracy(metrics, trial.TestAccuracy, task.TargetTest.Labels, test)
+	fitted := slices.Concat(trained.Source.Labels, trained.Target.Labels)
+	metrics := trial.Metrics{trial.TrainAccuracy: accuracy(trainingLabels(task), fitted), trial.LabelFreeScore: labelFree}
+	if trained.CrossValidated != nil {
+		metrics[trial.SourceValidationAccuracy] = accuracy(task.Training.SourceLabels, trained.CrossValidated)
+	}
+	validationScores.add(metrics, task.Validation, trained.Target)
+	testScores.add(metrics, task.TargetTest.Labels, test)
 	addAccuracy(metrics, trial.SourceTestAccuracy, task.SourceTest.Labels, sourceTest)
 	addAccuracy(metrics, trial.UnsupervisedValidationAccuracy, task.Validation, validationBefore)
 	addAccuracy(metrics, trial.UnsupervisedTestAccuracy, task.TargetTest.Labels, testBefore)
 
 	result := trial.Result{Metrics: metrics, StopReason: string(trained.Stop), Kernel: solver.Kernel()}
+	answers := slices.Concat(trained.Target.Labels, test.Labels)
+	result.Majority = &trial.Majority{Metrics: majorityScores(task, metrics), OneClass: slices.Min(answers) == slices.Max(answers)}
 	if sourceTest.Unconverged+test.Unconverged+testBefore.Unconverged > 0 {
 		result.StopReason = string(solver.StopCodingLimit)
 	}
@@ -74,20 +84,74 @@ func addAccuracy(metrics trial.Metrics, name string, truth dataset.HiddenLabels,
 	}
 }
 
-// trainAccuracy is measured on the samples of both domains whose labels training saw.
-func trainAccuracy(seen dataset.Training, fit solver.Fit) float64 {
+// scoreNames names the metrics of one set of target samples.
+type scoreNames struct{ accuracy, balancedAccuracy, macroF1, auc string }
+
+var (
+	validationScores = scoreNames{trial.ValidationAccuracy, trial.ValidationBalancedAccuracy, trial.ValidationMacroF1, trial.ValidationAUC}
+	testScores       = scoreNames{trial.TestAccuracy, trial.TestBalancedAccuracy, trial.TestMacroF1, trial.TestAUC}
+)
+
+// add sets those of the metrics that the labels allow.
+func (names scoreNames) add(metrics trial.Metrics, truth dataset.HiddenLabels, p solver.Prediction) {
+	addAccuracy(metrics, names.accuracy, truth, p)
+	if value, ok := truth.BalancedAccuracy(p.Labels); ok {
+		metrics[names.balancedAccuracy] = value
+	}
+	if value, ok := truth.MacroF1(p.Labels); ok {
+		metrics[names.macroF1] = value
+	}
+	if value, ok := truth.AUC(p.Probabilities); ok {
+		metrics[names.auc] = value
+	}
+}
+
+// majorityScores returns, for each metric that was measured, what always answering the commonest
+// class of its samples scores.
+func majorityScores(task *dataset.Task, measured trial.Metrics) trial.Metrics {
+	scores := trial.Metrics{
+		trial.TrainAccuracy:            commonestShare(trainingLabels(task), len(task.Classes)),
+		trial.SourceValidationAccuracy: commonestShare(task.Training.SourceLabels, len(task.Classes)),
+		trial.LabelFreeScore:           0,
+		trial.ValidationAUC:            0.5,
+		trial.TestAUC:                  0.5,
+	}
+	constant := func(truth dataset.HiddenLabels) solver.Prediction { return solver.Prediction{Labels: truth.Majority()} }
+	validationScores.add(scores, task.Validation, constant(task.Validation))
+	testScores.add(scores, task.TargetTest.Labels, constant(task.TargetTest.Labels))
+	addAccuracy(scores, trial.SourceTestAccuracy, task.SourceTest.Labels, constant(task.SourceTest.Labels))
+	scores[trial.UnsupervisedValidationAccuracy] = scores[trial.ValidationAccuracy]
+	scores[trial.UnsupervisedTestAccuracy] = scores[trial.TestAccuracy]
+	maps.DeleteFunc(scores, func(name string, _ float64) bool { return measured.Get(name) == nil })
+	return scores
+}
+
+// trainingLabels returns the labels that training saw in both domains, the source first.
+func trainingLabels(task *dataset.Task) []int {
+	return slices.Concat(task.Training.SourceLabels, task.Training.TargetLabels)
+}
+
+// accuracy is the share of right predictions among the samples that have a label.
+func accuracy(labels, predicted []int) float64 {
 	right, total := 0, 0
-	count := func(labels []int, p solver.Prediction) {
-		for i, label := range labels {
-			if label != dataset.Unlabeled {
-				total++
-			}
-			if label == p.Labels[i] {
-				right++
-			}
+	for i, label := range labels {
+		if label != dataset.Unlabeled {
+			total++
+		}
+		if label == predicted[i] {
+			right++
 		}
 	}
-	count(seen.SourceLabels, fit.Source)
-	count(seen.TargetLabels, fit.Target)
 	return float64(right) / float64(total)
+}
+
+// commonestShare is the share of the commonest class among the samples that have a label.
+func commonestShare(labels []int, classes int) float64 {
+	sizes := make([]float64, classes)
+	for _, label := range labels {
+		if label != dataset.Unlabeled {
+			sizes[label]++
+		}
+	}
+	return floats.Max(sizes) / floats.Sum(sizes)
 }

@@ -21,13 +21,20 @@ type sparseCoding struct{}
 var Space = objective.Space{
 	Parameters: params.Table,
 	Metrics: []objective.Metric{
-		{Name: trial.ValidationAccuracy, Fraction: true, Stepwise: true},
-		{Name: trial.UnsupervisedValidationAccuracy, Fraction: true},
+		{Name: trial.ValidationAccuracy, Fraction: true, Stepwise: true, HiddenLabels: true, OnTest: trial.TestAccuracy},
+		{Name: trial.UnsupervisedValidationAccuracy, Fraction: true, HiddenLabels: true},
 		{Name: trial.TrainAccuracy, Fraction: true},
 		{Name: trial.LabelFreeScore, Fraction: true, Stepwise: true},
 		{Name: trial.TestAccuracy, Fraction: true, HeldOut: true},
 		{Name: trial.SourceTestAccuracy, Fraction: true, HeldOut: true},
 		{Name: trial.UnsupervisedTestAccuracy, Fraction: true, HeldOut: true},
+		{Name: trial.ValidationBalancedAccuracy, Fraction: true, Stepwise: true, HiddenLabels: true, OnTest: trial.TestBalancedAccuracy},
+		{Name: trial.TestBalancedAccuracy, Fraction: true, HeldOut: true},
+		{Name: trial.ValidationMacroF1, Fraction: true, Stepwise: true, HiddenLabels: true, OnTest: trial.TestMacroF1},
+		{Name: trial.TestMacroF1, Fraction: true, HeldOut: true},
+		{Name: trial.ValidationAUC, Fraction: true, Stepwise: true, HiddenLabels: true, OnTest: trial.TestAUC},
+		{Name: trial.TestAUC, Fraction: true, HeldOut: true},
+		{Name: trial.SourceValidationAccuracy, Fraction: true},
 	},
 }
 

@@ -25,7 +25,7 @@ func Warnings(s *study.Study, pair *dataset.Pair, warn func(key, text string)) {
 	}
 	for c := range s.Space().Extremes() {
 		pre := preprocessing(c)
-		if pre.LabeledFraction == 1 && s.Metric.Name != trial.TrainAccuracy && s.Metric.Name != trial.LabelFreeScore {
+		if pre.LabeledFraction == 1 && Space.Metric(s.Metric.Name).HiddenLabels {
 			warn("parameters.labeled_fraction", "trials with labeled_fraction 1 have no hidden labels, so they will not be ranked")
 		}
 		sizes := solverSizes(s.Data, pre)

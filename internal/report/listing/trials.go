@@ -43,7 +43,7 @@ func resultRow(row *table.Row, r store.Result) {
 	row.Int64("seed", r.Seed)
 	addConfigColumns(row, r.ConfigColumns)
 	row.OptionalFloat("objective", r.Objective)
-	for _, score := range trial.StandardMetrics {
+	for _, score := range trial.OriginalMetrics {
 		row.OptionalFloat(score, r.Metric(score))
 	}
 	row.Int("attempts", r.Attempts)
@@ -57,6 +57,9 @@ func resultRow(row *table.Row, r store.Result) {
 	row.OptionalText("kernel", r.Kernel)
 	row.Text("data_hash", r.DataHash)
 	row.OptionalText("version", r.Version)
+	for _, score := range trial.AddedMetrics { // last, so that no released column moves
+		row.OptionalFloat(score, r.Metric(score))
+	}
 }
 
 // addConfigColumns adds the columns that the views results and leaderboard have in common.

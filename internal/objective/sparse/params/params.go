@@ -37,6 +37,7 @@ var models = []param.Model{
 	{Name: "tdsc", Help: "`dsc` with the mean penalty on codes"},
 	{Name: "ptdsc", Help: "`tdsc` with a projection for each domain"},
 	{Name: "sddl", Help: "Shared domain-adaptive dictionary learning; needs labelled target samples"},
+	{Name: "majority", Help: "Always the commonest class of the labelled samples", IsBaseline: func(param.Config) bool { return true }},
 }
 
 func withoutPseudoLabels(c param.Config) bool {
@@ -128,6 +129,8 @@ var classifier = []*param.Parameter{
 		Help: "The linear classifier on the codes"},
 	{Name: "classifier_c", Type: param.Positive, Default: param.Number(1), Models: classifierModels,
 		Help: "C in ½‖W‖² + C·Σ loss, as in scikit-learn"},
+	{Name: "class_weight", Type: param.Choice("none", "balanced"), Default: param.Text("none"), Models: classifierModels,
+		Help: "`balanced` makes every class count the same in the loss, as in scikit-learn"},
 	{Name: "matching_rounds", Type: param.Integer(0, maxSteps), Default: param.Number(0), Models: classifierModels, AffectsSize: true,
 		Help: "Rounds of turning the target onto the source, which gives it pseudo-labels"},
 	{Name: "self_training_rounds", Type: param.Integer(0, maxSteps), Default: param.Number(0), Models: classifierModels, AffectsSize: true,

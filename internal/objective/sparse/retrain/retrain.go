@@ -93,7 +93,8 @@ func check(got trial.Result, stored store.Result) error {
 		tolerance = otherKernelTolerance
 		where = fmt.Sprintf("; it ran on the %s kernel and this machine has %s, so try one like it", *stored.Kernel, got.Kernel)
 	}
-	for _, name := range trial.StandardMetrics {
+	// The added metrics are left out: on another kernel, one sample of a rare class moves them far.
+	for _, name := range trial.OriginalMetrics {
 		want, have := stored.Metric(name), got.Metrics.Get(name)
 		if want == nil {
 			continue
