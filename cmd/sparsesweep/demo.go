@@ -11,8 +11,8 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run a small search on built-in data",
-		Long: `Demo is run on the quick-start study, which needs no file and no network. It searches all five
-weights of the ptdsc model from optdigits to MNIST at 8×8, beside a plain classifier.
+		Long: `Demo is run on the quick-start study, which needs no file and no network. It searches two
+parameters of the ptdsc model from optdigits to MNIST at 8×8, beside a plain classifier.
 
 With --print it prints the study file instead, as a start for your own.`,
 		Args: cobra.NoArgs,
