@@ -93,12 +93,13 @@ func (t *Table) fitEffects() []Effect {
 		explained += effects[i].Importance
 	}
 	// Terms that go together can cancel, so that their squares add up to more than they explain.
-	fitted := max(0, overall.squares-max(sumOfSquares(residuals), noise*float64(len(residuals)-1)))
+	total := overall.squares * overall.unit * overall.unit
+	fitted := max(0, total-max(sumOfSquares(residuals), noise*float64(len(residuals)-1)))
 	for i := range effects {
-		if overall.squares <= 1e-20*size*size || explained == 0 { // the objective does not vary, or only by chance
+		if total <= 1e-20*size*size || explained == 0 { // the objective does not vary, or only by chance
 			effects[i].Importance = 0
 		} else {
-			effects[i].Importance *= min(1, fitted/explained) / overall.squares
+			effects[i].Importance *= min(1, fitted/explained) / total
 		}
 	}
 	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(b.Importance, a.Importance) })

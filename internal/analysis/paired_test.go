@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -59,6 +60,15 @@ func TestStandingsArePaired(t *testing.T) {
 		}
 		if got := table.Findings()[0]; !strings.HasPrefix(got, "3 configurations cannot be told apart") {
 			t.Errorf("to %s, the finding is %q", goal, got)
+		}
+	}
+}
+
+func TestSummariesOfAnySize(t *testing.T) {
+	for _, scale := range []float64{0x1p-700, -1, 0x1p700} {
+		table := tableOf(t, study.Maximize, madeUp{label: "ptdsc", validation: scores(-scale, 3*scale, 7*scale)})
+		if got := table.Best().Objective; got.Mean != 3*scale || got.Std != 4*math.Abs(scale) {
+			t.Errorf("at the scale %g: %+v", scale, got)
 		}
 	}
 }

@@ -99,6 +99,9 @@ func (c *Config) Summary(name string) Summary {
 type moments struct {
 	n                  int
 	sum, mean, squares float64
+	// squares counts in unit², where unit is a power of two near the first deviation. That changes
+	// no digit, and keeps very small and very large numbers from leaving the range of float64.
+	unit float64
 }
 
 func (m *moments) add(x float64) {
@@ -109,7 +112,11 @@ func (m *moments) add(x float64) {
 	m.sum += x
 	step := x - m.mean
 	m.mean += step / float64(m.n)
-	m.squares += step * (x - m.mean)
+	if m.squares == 0 {
+		_, exponent := math.Frexp(step)
+		m.unit = math.Ldexp(0.5, exponent)
+	}
+	m.squares += step / m.unit * ((x - m.mean) / m.unit)
 }
 
 func (m moments) summary() Summary {
@@ -118,7 +125,7 @@ func (m moments) summary() Summary {
 		s.Mean = m.sum / float64(m.n) // as a database computes it
 	}
 	if m.n > 1 {
-		s.Std = math.Sqrt(m.squares / float64(m.n-1))
+		s.Std = m.unit * math.Sqrt(m.squares/float64(m.n-1))
 	}
 	return s
 }

@@ -8,6 +8,7 @@ package objective
 import (
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
@@ -34,10 +35,10 @@ type Space struct {
 
 // Metric describes a number that trials report.
 type Metric struct {
-	Name     string
-	Stepwise bool // it can be reported at each step, so trials can be pruned by it
-	HeldOut  bool // it is measured on test samples, so it may not rank a study
-	Fraction bool // it lies from 0 to 1
+	Name     string // starts with a letter
+	Stepwise bool   // it can be reported at each step, so trials can be pruned by it
+	HeldOut  bool   // it is measured on test samples, so it may not rank a study
+	Fraction bool   // it lies from 0 to 1
 
 	HiddenLabels bool   // it is measured on target labels that training did not see
 	OnTest       string // the metric that measures the same on test samples, if there is one
@@ -74,6 +75,11 @@ func (s Space) CheckMetrics(values trial.Metrics) error {
 	for _, m := range s.Metrics {
 		if value := values[m.Name]; m.Fraction && (value < 0 || value > 1) {
 			return fmt.Errorf("its %s is %v, and must be from 0 to 1", m.Name, value)
+		}
+	}
+	for name := range values {
+		if name == "step" || name == "phase" { // which a curve's JSON has beside the metrics
+			return fmt.Errorf("a metric cannot be named %q", name)
 		}
 	}
 	return values.CheckFinite()
@@ -113,10 +119,18 @@ const Default = ""
 
 var registered = map[string]Objective{}
 
+// metricName matches the names that both databases take for a plain key of a JSON object.
+var metricName = regexp.MustCompile(`^[A-Za-z][\w ./@-]*$`)
+
 // Register makes an objective known under a name. Call it from an init function.
 func Register(name string, o Objective) {
 	if registered[name] != nil {
 		panic(fmt.Sprintf("objective: %q is registered twice", name))
+	}
+	for _, m := range o.Space().Metrics {
+		if !metricName.MatchString(m.Name) {
+			panic(fmt.Sprintf("objective: %q cannot name a metric", m.Name))
+		}
 	}
 	registered[name] = o
 }

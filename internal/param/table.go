@@ -77,6 +77,9 @@ func (t *Table) Names() []string {
 // Find returns the parameter that a person means by a name or a symbol, in any case. Its error
 // offers one that means the same.
 func (t *Table) Find(typed string) (*Parameter, error) {
+	if p := t.byName[typed]; p != nil {
+		return p, nil
+	}
 	folded := parse.Fold(typed)
 	for _, p := range t.Parameters {
 		if parse.Fold(p.Name) == folded || p.Symbol != "" && parse.Fold(p.Symbol) == folded {

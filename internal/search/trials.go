@@ -42,9 +42,10 @@ func configs(s *study.Study, history []study.ConfigHistory) iter.Seq[param.Confi
 		return slices.Values(carryOver(s, history))
 	case s.Method == study.Grid || n == s.Space().Size():
 		return grid(s.Space(), n)
-	default:
+	case s.Method == study.Random || s.Method == study.Sobol:
 		return sample(s, n)
 	}
+	panic("search: no sampler for the method " + s.Method)
 }
 
 // carryOver returns the configurations that a study has tried within its new space. If run_cap has

@@ -35,7 +35,8 @@ func (s *Store) Check(ctx context.Context) error {
 		return usererr.Errorf("%s has schema version %d and is in use by an older sparsesweep; upgrade that one first", s, have)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%s has schema version %d, which has to be upgraded once by someone who may write it, "+
+			"as with sparsesweep status; a folder can also be copied first: %w", s, have, err)
 	}
 	return w.Close()
 }
@@ -83,8 +84,17 @@ func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	provider, err := goose.NewProvider(kind, db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-	if err == nil {
-		_, err = provider.Up(ctx)
+	if err != nil {
+		return err
+	}
+	up := func() error {
+		_, err := provider.Up(ctx)
+		return err
+	}
+	if file, ok := s.dialect.(*sqlite); ok {
+		err = file.protectUserObjects(ctx, db, up)
+	} else {
+		err = up()
 	}
 	switch {
 	case s.dialect.misnamed(err):

@@ -131,3 +131,32 @@ func TestAnotherProgramsDatabaseIsRefused(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+func TestMigratingKeepsWhatUsersAddedToADatabase(t *testing.T) {
+	onBothStores(t, func(t *testing.T, fresh func(*testing.T) Location) {
+		location := fresh(t)
+		restore(t, location, 1)
+		d, err := location.dialect()
+		if err != nil {
+			t.Fatal(err)
+		}
+		db, err := d.open(writing)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = db.Exec(`CREATE TABLE notes (trial_id BIGINT REFERENCES trials ON DELETE CASCADE);
+			INSERT INTO notes SELECT id FROM trials;
+			CREATE INDEX by_mu ON trials (mu);
+			CREATE VIEW winners AS SELECT * FROM leaderboard WHERE rank = 1`)
+		if err := errors.Join(err, db.Close()); err != nil {
+			t.Fatal(err)
+		}
+		h := newHarness(t, location)
+		h.expect(`SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM winners)`, "5,2")
+		h.update(func(tx *Tx) error { return tx.exec(`DROP INDEX by_mu`) })
+		h.finish(succeeded(h.start("waiting", 1)[0], -7))
+		h.expect(`SELECT min(validation_accuracy) FROM results`, "-7")
+		h.act(Delete, "finished") // which needs the foreign keys on again
+		h.expect(`SELECT count(*) FROM notes`, "2")
+	})
+}

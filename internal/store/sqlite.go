@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -112,6 +113,28 @@ func (s *sqlite) lock(context.Context) (lock, error) {
 func (fileLock) check(context.Context) error { return nil }
 
 func (s *sqlite) migrations() (goose.Dialect, string) { return goose.DialectSQLite3, "sqlite" }
+
+// protectUserObjects runs migrations, which may drop the table trials and make it anew. That would
+// delete the rows of users' own tables that refer to it, and their indexes and triggers on it.
+// db has one connection.
+func (s *sqlite) protectUserObjects(ctx context.Context, db *sql.DB, migrate func() error) error {
+	const definitions = `SELECT sql FROM sqlite_schema WHERE tbl_name = 'trials' AND type IN ('index', 'trigger') AND sql IS NOT NULL`
+	before, err := collect(ctx, db, single[string], definitions)
+	if err != nil {
+		return err
+	}
+	if _, err := db.ExecContext(ctx, `PRAGMA foreign_keys = OFF`); err != nil {
+		return err
+	}
+	migrateErr := migrate()
+	after, err := collect(ctx, db, single[string], definitions)
+	if err != nil {
+		return errors.Join(migrateErr, err)
+	}
+	lost := slices.DeleteFunc(before, func(definition string) bool { return slices.Contains(after, definition) })
+	_, err = db.ExecContext(ctx, strings.Join(append(lost, `PRAGMA foreign_keys = ON`), ";\n"))
+	return errors.Join(migrateErr, err)
+}
 
 func (s *sqlite) statements() statements {
 	return statements{

@@ -21,6 +21,9 @@ ALTER TABLE study_configs ADD incomplete BOOLEAN, ADD rank_key DOUBLE PRECISION;
 UPDATE study_configs SET
     incomplete = sort_key > 2199023255552,
     rank_key = CAST(sort_key - CASE WHEN sort_key > 2199023255552 THEN 4398046511104 ELSE 0 END AS DOUBLE PRECISION) / 1e12;
+-- rank_key rounds no small mean: see study.Goal.RankKey.
+UPDATE study_configs SET rank_key = objective_mean * (SELECT CASE goal WHEN 'maximize' THEN -1 ELSE 1 END FROM studies WHERE id = study_id)
+WHERE objective_mean > 0 AND objective_mean < 0.001;
 ALTER TABLE study_configs ALTER incomplete SET NOT NULL, ALTER rank_key SET NOT NULL;
 
 -- Subqueries, unlike a join, read trials only for the rows that pass a LIMIT.

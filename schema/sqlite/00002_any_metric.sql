@@ -14,50 +14,22 @@ CREATE VIEW parameter_effects AS
 SELECT s.name AS study, e.parameter, e.value, e.trials, e.objective_mean, e.objective_best, e.numeric_value
 FROM studies s JOIN study_effects e ON e.study_id = s.id;
 
--- SQLite cannot drop a check or change a key, so two tables are made anew. They are copied out and
--- back, because renaming a table would rewrite the views on it, users' own among them.
-
-CREATE TABLE old_trials AS SELECT * FROM trials;
-DROP TABLE trials;
-CREATE TABLE trials (
-    id INTEGER PRIMARY KEY,
-    hash TEXT NOT NULL UNIQUE,
-    seed BIGINT NOT NULL,
-    model TEXT NOT NULL,
-    lambda REAL,
-    mu REAL,
-    mu_p REAL,
-    gamma_p REAL,
-    lambda_retain REAL,
-    params JSON NOT NULL,
-    state TEXT NOT NULL DEFAULT 'pending' CHECK (state = 'pending' OR state = 'succeeded' OR state = 'failed'),
-    attempts INTEGER NOT NULL DEFAULT 0, -- runs that have ended, apart from those handed back
-    losses INTEGER NOT NULL DEFAULT 0, -- runs that ended with the death of their process
-    worker TEXT,
-    started_at TEXT,
-    finished_at TEXT,
-    cpu_seconds REAL,
-    error TEXT,
-    stop_reason TEXT,
-    kernel TEXT,
-    version TEXT,
-    train_accuracy REAL,
-    validation_accuracy REAL,
-    test_accuracy REAL,
-    source_test_accuracy REAL,
-    unsupervised_validation_accuracy REAL,
-    unsupervised_test_accuracy REAL,
-    label_free_score REAL,
-    scores BLOB, -- the metrics once more: see internal/store/metrics.go
-    curve JSON,
-    confusion JSON,
-    other_metrics JSON -- those without a column
-);
-INSERT INTO trials SELECT *, NULL FROM old_trials;
-DROP TABLE old_trials;
+-- SQLite has no statement to drop a check. Its manual on ALTER TABLE gives this way, which leaves
+-- the rows alone, and with them users' own indexes, triggers and foreign keys.
+PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (train_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (validation_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (test_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (source_test_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (unsupervised_validation_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (unsupervised_test_accuracy BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+UPDATE sqlite_schema SET sql = replace(sql, ' CHECK (label_free_score BETWEEN 0 AND 1)', '') WHERE name = 'trials';
+PRAGMA writable_schema = RESET;
+ALTER TABLE trials ADD other_metrics JSON; -- those without a column: see internal/store/metrics.go
 
 -- The rank goes by incomplete, then by rank_key, which is lower for a better mean. sort_key held
 -- both in one integer: the mean in units of 1e-12, plus 2^42 if a seed was missing.
+-- A primary key cannot be changed, so the table is made anew.
 CREATE TABLE old_configs AS SELECT * FROM study_configs;
 DROP TABLE study_configs;
 CREATE TABLE study_configs (
@@ -86,6 +58,9 @@ SELECT
     asked_seeds, objective_sums, test_accuracy_sums
 FROM old_configs;
 DROP TABLE old_configs;
+-- rank_key rounds no small mean: see study.Goal.RankKey.
+UPDATE study_configs SET rank_key = objective_mean * (SELECT CASE goal WHEN 'maximize' THEN -1 ELSE 1 END FROM studies WHERE id = study_id)
+WHERE objective_mean > 0 AND objective_mean < 0.001;
 
 DROP VIEW leaderboard;
 -- Subqueries, unlike a join, read trials only for the rows that pass a LIMIT.

@@ -121,7 +121,7 @@ func TestCheckTrustsNothing(t *testing.T) {
 		"needs data":                  func(s *study.Study, _ *objective.Limits) { s.Data = objective.Data{} },
 		"seeds":                       func(s *study.Study, _ *objective.Limits) { s.Seeds = nil },
 		"--max-data-size":             func(_ *study.Study, l *objective.Limits) { l.DataSize = 100 },
-		"--max-trial-memory":             func(_ *study.Study, l *objective.Limits) { l.TrialMemory = 100 },
+		"--max-trial-memory":          func(_ *study.Study, l *objective.Limits) { l.TrialMemory = 100 },
 	} {
 		sent, limits := *s, objective.Limits{}
 		change(&sent, &limits)
