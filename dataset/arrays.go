@@ -11,11 +11,12 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
-// An Array is a named block of numbers in row-major order. A scalar has an empty Shape.
+// An Array is a named block of numbers in row-major order, or a list of words. A scalar has an empty Shape.
 type Array struct {
 	Name  string
 	Shape []int
 	Data  []float64
+	Words []string // if not nil, in place of Data
 }
 
 // Arrays returns everything that the transform holds, for saving. With SIDE for source or target:
@@ -24,15 +25,20 @@ type Array struct {
 //	deskew, crop             0 or 1
 //	standardize              0 for none, 1 for zscore, 2 for histogram
 //	image_size, pca, sample_norm
-//	SIDE_input               features, height, width
+//	SIDE_input               columns, height, width
+//	SIDE_fill                what fills a gap in each column
+//	SIDE_word_counts         with words: how many each column has, or −1 if it holds numbers
+//	SIDE_words               those words, column by column; each becomes a feature of 0 or 1
 //	SIDE_rescale             offset, span: x becomes (x − offset)/span
 //	SIDE_background          the rescaled value of a pixel without ink
 //	SIDE_mean, SIDE_spread   with standardize: x becomes (x − mean)/spread
 //	pca_mean, pca_axes       with pca: x becomes axes·(x − mean)
 func (t *Transform) Arrays() []Array {
 	p := t.steps
-	scalar := func(name string, v float64) Array { return Array{name, []int{}, []float64{v}} }
-	vector := func(name string, v ...float64) Array { return Array{name, []int{len(v)}, slices.Clone(v)} }
+	scalar := func(name string, v float64) Array { return Array{Name: name, Shape: []int{}, Data: []float64{v}} }
+	vector := func(name string, v ...float64) Array {
+		return Array{Name: name, Shape: []int{len(v)}, Data: slices.Clone(v)}
+	}
 	number := map[bool]float64{true: 1}
 	arrays := []Array{
 		scalar("rescale", float64(slices.Index(rescales, p.Rescale))),
@@ -46,18 +52,37 @@ func (t *Transform) Arrays() []Array {
 	for side, d := range t.domains {
 		name := Side(side).String()
 		arrays = append(arrays,
-			vector(name+"_input", float64(d.features), float64(d.shape[0]), float64(d.shape[1])),
+			vector(name+"_input", float64(d.columns), float64(d.shape[0]), float64(d.shape[1])),
 			vector(name+"_rescale", d.offset, d.span),
 			scalar(name+"_background", d.background))
+		if d.fill != nil {
+			arrays = append(arrays, vector(name+"_fill", d.fill()...))
+		}
+		if d.categories != nil {
+			counts, words := d.categories.flatten()
+			arrays = append(arrays, vector(name+"_word_counts", counts...), Array{Name: name + "_words", Shape: []int{len(words)}, Words: words})
+		}
 		if d.mean != nil {
 			arrays = append(arrays, vector(name+"_mean", d.mean...), vector(name+"_spread", d.spread...))
 		}
 	}
 	if t.basis != nil {
 		axes := t.basis.Axes.RawMatrix()
-		arrays = append(arrays, vector("pca_mean", t.basis.Mean...), Array{"pca_axes", []int{axes.Rows, axes.Cols}, slices.Clone(axes.Data)})
+		arrays = append(arrays, vector("pca_mean", t.basis.Mean...), Array{Name: "pca_axes", Shape: []int{axes.Rows, axes.Cols}, Data: slices.Clone(axes.Data)})
 	}
 	return arrays
+}
+
+func (c categories) flatten() (counts []float64, all []string) {
+	all = []string{}
+	for _, words := range c {
+		count := len(words)
+		if words == nil {
+			count = -1
+		}
+		counts, all = append(counts, float64(count)), append(all, words...)
+	}
+	return counts, all
 }
 
 // TransformFromArrays is the inverse of [Transform.Arrays]. It passes over arrays of other names,
@@ -105,8 +130,13 @@ func (r *arrayReader) require(name string, ok bool) bool {
 	return ok
 }
 
+// find returns the index of an array, or -1.
+func (r *arrayReader) find(name string) int {
+	return slices.IndexFunc(r.arrays, func(a Array) bool { return a.Name == name })
+}
+
 func (r *arrayReader) values(name string) []float64 {
-	i := slices.IndexFunc(r.arrays, func(a Array) bool { return a.Name == name })
+	i := r.find(name)
 	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 	if !r.require(name, i >= 0 && !slices.ContainsFunc(r.arrays[i].Data, notFinite)) {
 		return nil
@@ -138,6 +168,27 @@ func (r *arrayReader) whole(name string, v float64, limit int) int {
 	return int(v)
 }
 
+// categories is the inverse of [categories.flatten].
+func (r *arrayReader) categories(side string, columns int) (c categories) {
+	name, i := side+"_word_counts", r.find(side+"_words")
+	if i < 0 {
+		r.require(side+"_words", r.find(name) < 0)
+		return nil
+	}
+	rest := r.arrays[i].Words
+	for _, count := range r.vector(name, columns) {
+		var words []string
+		if count != -1 {
+			n := r.whole(name, count, len(rest)+1)
+			words, rest = append([]string{}, rest[:n]...), rest[n:]
+		}
+		r.require(side+"_words", slices.IsSorted(words))
+		c = append(c, words)
+	}
+	r.require(side+"_words", len(rest) == 0)
+	return c
+}
+
 // domain also returns the number of features before PCA.
 func (r *arrayReader) domain(side string, p Preprocessing) (d domainTransform, dim int) {
 	name := side + "_input"
@@ -145,7 +196,13 @@ func (r *arrayReader) domain(side string, p Preprocessing) (d domainTransform, d
 	if input == nil || rescale == nil {
 		return d, 0
 	}
-	d.features = r.whole(name, input[0], math.MaxInt32)
+	d.columns = r.whole(name, input[0], math.MaxInt32)
+	d.categories = r.categories(side, d.columns)
+	d.features = d.categories.width(d.columns)
+	if r.find(side+"_fill") >= 0 {
+		fill := r.vector(side+"_fill", d.columns)
+		d.fill = func() []float64 { return fill }
+	}
 	d.shape = [2]int{r.whole(name, input[1], math.MaxInt32), r.whole(name, input[2], math.MaxInt32)}
 	r.require(name, d.features > 0 && (shapeFits(d.shape, d.features) || d.shape == [2]int{} && !p.needsImages()))
 	d.offset, d.span = rescale[0], rescale[1]

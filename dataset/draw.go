@@ -83,9 +83,9 @@ type splitIndices struct{ train, test []int }
 
 func (d Domain) sets(c splitIndices) (train, test *Set) {
 	if d.FixedTest != nil {
-		return d.Set.subset(c.train), d.FixedTest
+		return d.Set.Subset(c.train), d.FixedTest
 	}
-	return d.Set.subset(c.train), d.Set.subset(c.test)
+	return d.Set.Subset(c.train), d.Set.Subset(c.test)
 }
 
 // split takes samples from a shuffled pool for each domain, or from one pool if they are shared.

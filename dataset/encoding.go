@@ -5,13 +5,15 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const (
-	encodingMagic   = "SSWPSET"
-	encodingVersion = 1
+	encodingMagic = "SSWPSET"
+	plainVersion  = 1
+	mixedVersion  = 2
 )
 
 // Encode returns the set in its stored form. Sets with the same values, labels and shape have
@@ -22,6 +24,10 @@ const (
 // classes; each class as its length and name; and for each sample its class index plus one, or 0.
 // The values follow row by row: as bytes if all are integers from 0 to 255, and otherwise as
 // little-endian float32.
+//
+// A set with words or gaps has a version byte of 2. Before the values it has, for each column, 0 if
+// that holds numbers, or else the number of its words plus one and each word as its length and text.
+// A gap is the NaN 0x7fc00000. The names of columns and samples are never encoded.
 func (s *Set) Encode() []byte {
 	header := s.encodeHeader()
 	out := make([]byte, 0, len(header)+len(s.bytes)+4*len(s.floats))
@@ -37,15 +43,31 @@ func (s *Set) encodeHeader() []byte {
 	if s.bytes != nil {
 		valueSize = 1
 	}
-	out := append([]byte(encodingMagic), encodingVersion)
+	version := byte(plainVersion)
+	if s.mixed {
+		version = mixedVersion
+	}
+	out := append([]byte(encodingMagic), version)
 	for _, n := range []int{s.rows, s.cols, s.height, s.width, valueSize, len(s.classes)} {
 		out = binary.AppendUvarint(out, uint64(n))
 	}
-	for _, name := range s.classes {
-		out = append(binary.AppendUvarint(out, uint64(len(name))), name...)
-	}
+	out = appendWords(out, s.classes)
 	for _, c := range s.labels {
 		out = binary.AppendUvarint(out, uint64(c+1))
+	}
+	for j := 0; s.mixed && j < s.cols; j++ {
+		if words := s.categories.of(j); words == nil {
+			out = append(out, 0)
+		} else {
+			out = appendWords(binary.AppendUvarint(out, uint64(len(words)+1)), words)
+		}
+	}
+	return out
+}
+
+func appendWords(out []byte, words []string) []byte {
+	for _, word := range words {
+		out = append(binary.AppendUvarint(out, uint64(len(word))), word...)
 	}
 	return out
 }
@@ -57,15 +79,15 @@ func Decode(data []byte) (*Set, error) {
 	if !ok || len(rest) == 0 {
 		return nil, usererr.Errorf("not an encoded data set")
 	}
-	if rest[0] != encodingVersion {
-		return nil, usererr.Errorf("the data set is encoded in version %d, and this program reads version %d; upgrade it", rest[0], encodingVersion)
+	if rest[0] != plainVersion && rest[0] != mixedVersion {
+		return nil, usererr.Errorf("the data set is encoded in version %d, and this program reads up to version %d; upgrade it", rest[0], mixedVersion)
 	}
 	d := decoder{rest: rest[1:]}
-	s := &Set{rows: d.count(), cols: d.count(), height: d.count(), width: d.count()}
+	s := &Set{rows: d.count(), cols: d.count(), height: d.count(), width: d.count(), mixed: rest[0] == mixedVersion}
 	valueSize := d.count()
 	shape := s.Shape()
-	shapeOK := shapeFits(shape, s.cols) || shape == [2]int{} && shape == squareShape(s.cols)
-	if s.rows == 0 || s.cols == 0 || !shapeOK || !d.labels(s) || !d.values(s, valueSize) ||
+	shapeOK := shapeFits(shape, s.cols) || shape == [2]int{} && (s.mixed || shape == squareShape(s.cols))
+	if s.rows == 0 || s.cols == 0 || !shapeOK || !d.labels(s) || !d.categories(s) || !d.values(s, valueSize) || !s.wordsInRange() ||
 		!bytes.Equal(s.encodeHeader(), data[:len(data)-len(d.rest)]) {
 		return nil, usererr.Errorf("the encoded data set is damaged or cut off; submit the data again")
 	}
@@ -87,17 +109,25 @@ func (d *decoder) count() int {
 	return int(v)
 }
 
-func (d *decoder) labels(s *Set) bool {
-	for c := range d.count() {
+// words appends count words, which must be in ascending order.
+func (d *decoder) words(words []string, count int, compare func(a, b string) int) (_ []string, ok bool) {
+	for w := range count {
 		n := d.count()
 		if n == 0 || n > len(d.rest) {
-			return false
+			return nil, false
 		}
-		s.classes = append(s.classes, string(d.rest[:n]))
+		words = append(words, string(d.rest[:n]))
 		d.rest = d.rest[n:]
-		if c > 0 && compareClasses(s.classes[c-1], s.classes[c]) >= 0 {
-			return false
+		if w > 0 && compare(words[w-1], words[w]) >= 0 {
+			return nil, false
 		}
+	}
+	return words, true
+}
+
+func (d *decoder) labels(s *Set) (ok bool) {
+	if s.classes, ok = d.words(nil, d.count(), compareClasses); !ok {
+		return false
 	}
 	used := make([]bool, len(s.classes)+1)
 	s.labels = make([]int32, s.rows)
@@ -110,6 +140,34 @@ func (d *decoder) labels(s *Set) bool {
 		s.labels[i] = int32(c - 1)
 	}
 	return !slices.Contains(used[1:], false)
+}
+
+func (d *decoder) categories(s *Set) (ok bool) {
+	for j := 0; s.mixed && j < s.cols; j++ {
+		count := d.count() - 1
+		if count < 0 {
+			continue
+		}
+		if s.categories == nil {
+			s.categories = make(categories, s.cols)
+		}
+		if s.categories[j], ok = d.words([]string{}, count, strings.Compare); !ok {
+			return false
+		}
+	}
+	return s.categories == nil || s.height == 0
+}
+
+// wordsInRange reports whether each cell in a column of words is a gap or the index of one.
+func (s *Set) wordsInRange() bool {
+	for j, words := range s.categories {
+		for i := 0; words != nil && i < s.rows; i++ {
+			if v := s.At(i, j); !math.IsNaN(v) && (v < 0 || v >= float64(len(words)) || v != math.Trunc(v)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (d *decoder) values(s *Set, valueSize int) bool {
@@ -125,7 +183,8 @@ func (d *decoder) values(s *Set, valueSize int) bool {
 	s.floats = make([]float32, n)
 	for i := range s.floats {
 		bits := binary.LittleEndian.Uint32(d.rest[4*i:])
-		if bits&exponent == exponent || bits == negativeZero {
+		isAllowedGap := s.mixed && bits == math.Float32bits(gap)
+		if bits&exponent == exponent && !isAllowedGap || bits == negativeZero {
 			return false
 		}
 		s.floats[i] = math.Float32frombits(bits)

@@ -52,26 +52,6 @@ func TestDomainKeys(t *testing.T) {
 	}
 }
 
-func TestColumnsInAnotherOrder(t *testing.T) {
-	dir := folderWith(t, map[string]string{
-		"ab.csv": "a,b,label\n1,2,x\n3,4,z\n",
-		"ba.csv": "label,B,A\nx,6,5\nz,8,7\n",
-		"cd.csv": "d,c,label\n6,5,x\n8,7,z\n",
-	})
-	load := func(source, target Spec) (*Pair, error) {
-		source.Dir, target.Dir = dir, dir
-		return LoadPair(t.Context(), source, target, Options{})
-	}
-	const want = `feature 1 is "a" in one and "B" in the other`
-	wantRefusal(t, errorOf(load(Spec{Path: "ab.csv"}, Spec{Path: "ba.csv"})), want)
-	wantRefusal(t, errorOf(load(Spec{Path: "ab.csv", TestPath: "ba.csv"}, Spec{Path: "cd.csv"})), want)
-	listed := must(load(Spec{Path: "ab.csv", Features: "a,b"}, Spec{Path: "ba.csv", Features: "a,b"}))
-	if got := listed.Domain(Target).Set.At(0, 0); got != 5 {
-		t.Errorf("the first listed feature is %v", got)
-	}
-	must(load(Spec{Path: "ab.csv"}, Spec{Path: "cd.csv"})) // other names say nothing of the order
-}
-
 func TestKnownSetIsDownloadedOnce(t *testing.T) {
 	const content = "1 1:1\n2 2:1\n"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) }))

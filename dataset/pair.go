@@ -99,6 +99,24 @@ func (p *Pair) Classes() []string {
 // Sizes returns the sizes of a draw, which are the same for every seed.
 func (p *Pair) Sizes() Sizes { return p.sizes }
 
+// Features returns the most features that a draw from a domain has after one-hot encoding. A draw
+// has fewer if its training samples lack a word.
+func (p *Pair) Features(side Side) int {
+	if p.checkInitialized() != nil || !side.valid() {
+		return 0
+	}
+	return featureCounts(p.sets())[side]
+}
+
+func featureCounts(sets [2]*Set) (counts [2]int) {
+	for side, words := range fitCategories(sets) {
+		counts[side] = words.width(sets[side].cols)
+	}
+	return counts
+}
+
+func (p *Pair) sets() [2]*Set { return [2]*Set{Source: p.source.Set, Target: p.target.Set} }
+
 func (p *Pair) domains() [2]Domain { return [2]Domain{Source: p.source, Target: p.target} }
 
 func (d Domain) fixedTestSize() int {
@@ -122,7 +140,9 @@ func (d Domain) check(side Side) error {
 		return usererr.Errorf("the %s has both a fixed test set and test: %d; remove one", side, d.Test)
 	case d.FixedTest.cols != d.Set.cols:
 		return usererr.Errorf("the %s has %d features but its test set has %d; check test_features and test_labels", side, d.Set.cols, d.FixedTest.cols)
-	case d.FixedTest.Shape() != d.Set.Shape():
+	case !canCorrespond(d.FixedTest, d.Set):
+		return usererr.Errorf("the %s and its test set have words in different columns; check test_features and categorical", side)
+	case d.FixedTest.Shape() != d.Set.Shape() && !d.FixedTest.mixed && !d.Set.mixed:
 		return usererr.Errorf("the %s has shape %v but its test set has %v; set shape, or store both alike", side, d.Set.Shape(), d.FixedTest.Shape())
 	}
 	return nil

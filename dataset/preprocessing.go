@@ -141,12 +141,13 @@ func (p Preprocessing) featuresBeforePCA(features int, shape [2]int) int {
 }
 
 // Dimensions checks that a preprocessing fits the pair, without doing its work, and returns the
-// number of features that it leaves in each domain: an upper bound when PCA is a share of variance.
+// number of features that it leaves in each domain: an upper bound with words, or when PCA is a
+// share of variance.
 func (p *Pair) Dimensions(pre Preprocessing) (source, target int, err error) {
 	if err := p.checkInitialized(); err != nil {
 		return 0, 0, err
 	}
-	dims, err := pre.dimensions([2]*Set{p.source.Set, p.target.Set}, p.sizes.SourceTrain+p.sizes.TargetTrain)
+	dims, err := pre.dimensions(p.sets(), p.sizes.SourceTrain+p.sizes.TargetTrain)
 	return dims[Source], dims[Target], cmp.Or(err, pre.checkLabels(p.target.Set))
 }
 
@@ -163,12 +164,19 @@ func (p Preprocessing) dimensions(sets [2]*Set, samples int) (dims [2]int, err e
 	if err := p.Validate(); err != nil {
 		return dims, err
 	}
+	features := featureCounts(sets)
 	for side, s := range sets {
+		if features[side] == 0 {
+			return dims, usererr.Errorf("every cell of the %s's training samples is missing; check features and missing_values", Side(side))
+		}
+		if p.needsImages() && s.height == 0 && s.mixed {
+			return dims, usererr.Errorf("deskew, crop and image_size need images, but the %s is a table with words or gaps; leave those parameters out, or set shape if it holds images", Side(side))
+		}
 		if p.needsImages() && s.height == 0 {
 			return dims, usererr.Errorf("deskew, crop and image_size need images, but the %s's %d features are not a square; set shape: [height, width] on the %[1]s, or leave those parameters out",
 				Side(side), s.cols)
 		}
-		dims[side] = p.featuresBeforePCA(s.cols, s.Shape())
+		dims[side] = p.featuresBeforePCA(features[side], s.Shape())
 	}
 	if p.sharesScale() && p.Standardize != StandardizeNone && dims[Source] != dims[Target] {
 		return dims, usererr.Errorf("scale_on: %s standardises a feature alike in both domains, but the source has %d features and the target %d; give both the same features, or set scale_on: each",

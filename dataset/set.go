@@ -18,7 +18,8 @@ import (
 const Unlabeled = -1
 
 // A Set holds samples and their labels. It is a [mat.Matrix] with a row for each sample.
-// Values are finite, and kept in single precision, or as bytes when all are integers from 0 to 255.
+// Values are kept in single precision, or as bytes when all are integers from 0 to 255. They are
+// finite, except that a missing cell is NaN. A word is its index into [Column.Categories].
 // As with any matrix, an index out of range panics.
 type Set struct {
 	rows, cols    int
@@ -28,8 +29,13 @@ type Set struct {
 	bytes  []uint8
 	floats []float32
 
+	categories categories // each word is used by some sample
+	mixed      bool       // it has words or gaps, or is part of a set that has
+
 	classes []string // in the order of compareClasses, each used by some sample
 	labels  []int32  // an index into classes or Unlabeled, for each sample
+
+	origin
 }
 
 // NewSet copies samples, one in each row, into a Set. Labels is nil or has the name of each
@@ -83,13 +89,23 @@ func setFromTable(t *datafile.Table, shape [2]int) (*Set, error) {
 	if shape == [2]int{} {
 		shape = [2]int{t.Height, t.Width}
 	}
-	if shape == [2]int{} {
+	s := &Set{rows: t.Rows, cols: t.Cols, bytes: t.Bytes, categories: categories(t.Categories).used(t.Floats)}
+	s.mixed = s.categories != nil || slices.ContainsFunc(t.Floats, isGap)
+	switch {
+	case shape == [2]int{} && s.mixed:
+	case shape == [2]int{}:
 		shape = squareShape(t.Cols)
-	} else if !shapeFits(shape, t.Cols) {
+	case s.categories != nil:
+		return nil, usererr.Errorf("shape is set, but a table with words holds no images; remove shape, or exclude the columns of words")
+	case !shapeFits(shape, t.Cols):
 		return nil, usererr.Errorf("shape %d×%d does not fit samples of %d features; correct shape, or check that labels names the label column",
 			shape[0], shape[1], t.Cols)
 	}
-	s := &Set{rows: t.Rows, cols: t.Cols, height: shape[0], width: shape[1], bytes: t.Bytes}
+	s.height, s.width = shape[0], shape[1]
+	s.origin = origin{idName: t.IDName, labelName: t.LabelName, ids: t.IDs, fileRows: t.FileRows}
+	if len(t.Names) == t.Cols {
+		s.names = t.Names
+	}
 	if t.Bytes == nil {
 		s.setFloats(t.Floats)
 	}
@@ -114,6 +130,8 @@ func (s *Set) setFloats(values []float32) {
 		for i, v := range values {
 			if v == 0 {
 				values[i] = 0 // −0 must encode as 0 does
+			} else if isGap(v) {
+				values[i] = gap // and all NaNs alike
 			}
 		}
 		s.floats = values
@@ -167,7 +185,7 @@ func compareClasses(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-// Dims returns the number of samples and the number of features.
+// Dims returns the number of samples and the number of features, with a column of words as one.
 func (s *Set) Dims() (samples, features int) { return s.rows, s.cols }
 
 // At returns feature j of sample i.
@@ -199,15 +217,36 @@ func (s *Set) Label(i int) string {
 	return s.classes[s.labels[i]]
 }
 
-// Range returns the smallest and the largest value.
+// Range returns the smallest and the largest value. It passes over gaps, and counts words as the
+// zeros and ones that they become.
 func (s *Set) Range() (lo, hi float64) {
 	if s.empty() {
 		return 0, 0
+	}
+	if s.mixed {
+		return s.mixedRange()
 	}
 	if s.bytes != nil {
 		return float64(slices.Min(s.bytes)), float64(slices.Max(s.bytes))
 	}
 	return float64(slices.Min(s.floats)), float64(slices.Max(s.floats))
+}
+
+func (s *Set) mixedRange() (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	for i := range s.rows {
+		for j := range s.cols {
+			if s.categories.of(j) != nil {
+				lo, hi = min(lo, 0), max(hi, 1)
+			} else if v := s.At(i, j); !math.IsNaN(v) {
+				lo, hi = min(lo, v), max(hi, v)
+			}
+		}
+	}
+	if lo > hi {
+		return 0, 0
+	}
+	return lo, hi
 }
 
 // row copies sample i into dst.
@@ -223,16 +262,18 @@ func (s *Set) row(dst []float64, i int) {
 	}
 }
 
-// subset returns the given samples in the given order, or nil if there are none.
-func (s *Set) subset(indices []int) *Set {
+// Subset returns the given samples in the given order, or nil if there are none.
+func (s *Set) Subset(indices []int) *Set {
 	if len(indices) == 0 {
 		return nil
 	}
-	sub := &Set{rows: len(indices), cols: s.cols, height: s.height, width: s.width}
-	if s.bytes != nil {
+	sub := &Set{rows: len(indices), cols: s.cols, height: s.height, width: s.width, mixed: s.mixed, origin: s.origin.subset(indices)}
+	if s.bytes != nil && s.categories == nil {
 		sub.bytes = gatherRows(s.bytes, s.cols, indices)
 	} else {
-		sub.setFloats(gatherRows(s.floats, s.cols, indices))
+		values := s.gatherFloats(indices)
+		sub.categories = s.categories.used(values)
+		sub.setFloats(values)
 	}
 	names := make([]string, len(indices))
 	for k, i := range indices {
@@ -242,7 +283,18 @@ func (s *Set) subset(indices []int) *Set {
 	return sub
 }
 
-func gatherRows[T uint8 | float32](values []T, cols int, indices []int) []T {
+func (s *Set) gatherFloats(indices []int) []float32 {
+	if s.bytes == nil {
+		return gatherRows(s.floats, s.cols, indices)
+	}
+	values := make([]float32, len(indices)*s.cols)
+	for k, v := range gatherRows(s.bytes, s.cols, indices) {
+		values[k] = float32(v)
+	}
+	return values
+}
+
+func gatherRows[T any](values []T, cols int, indices []int) []T {
 	out := make([]T, 0, len(indices)*cols)
 	for _, i := range indices {
 		out = append(out, values[i*cols:(i+1)*cols]...)
@@ -252,7 +304,11 @@ func gatherRows[T uint8 | float32](values []T, cols int, indices []int) []T {
 
 // sameSamples reports whether two sets hold the same values in the same order, whatever their labels.
 func sameSamples(a, b *Set) bool {
-	return a != nil && b != nil && a.cols == b.cols && slices.Equal(a.bytes, b.bytes) && slices.Equal(a.floats, b.floats)
+	if a == nil || b == nil || !canCorrespond(a, b) || !slices.EqualFunc(a.categories, b.categories, slices.Equal) {
+		return false
+	}
+	sameCell := func(x, y float32) bool { return x == y || isGap(x) && isGap(y) }
+	return slices.Equal(a.bytes, b.bytes) && slices.EqualFunc(a.floats, b.floats, sameCell)
 }
 
 // classIndices returns each sample's index into classes, which holds every class of s.

@@ -83,7 +83,8 @@ func (s Spec) request(opts Options) (datafile.Request, error) {
 		Dir: s.Dir, Path: s.Path, Features: s.Features, Labels: s.Labels, Shape: s.Shape, SamplesIn: s.SamplesIn,
 		ID: s.ID, Exclude: s.Exclude, Categorical: s.Categorical,
 		Header: s.Header, Separator: s.Separator, Encoding: s.Encoding, Worksheet: s.Worksheet, CaseSensitive: s.CaseSensitive,
-		ExpectedFeatures: opts.Features, MaxBytes: cmp.Or(opts.MaxBytes, DefaultMaxBytes), Note: opts.Note,
+		ExpectedFeatures: opts.Features, Predicting: opts.Schema.Features != nil,
+		MaxBytes: cmp.Or(opts.MaxBytes, DefaultMaxBytes), Note: opts.Note,
 	}
 	if s.MissingValues != nil {
 		req.MissingValues = append([]string{}, *s.MissingValues...) // nil would mean the usual spellings

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -21,8 +22,15 @@ type Transform struct {
 
 // A domainTransform holds what is fitted for each domain separately.
 type domainTransform struct {
-	features int
-	shape    [2]int
+	columns int // of a sample as it is read
+	shape   [2]int
+
+	categories categories
+	features   int // after one-hot encoding
+
+	// fill returns what fills a gap in each column. It is fitted when it is first needed, which for
+	// most sets is only when a model is saved. It is nil in a transform that was saved without it.
+	fill func() []float64
 
 	offset, span float64   // rescaling gives (x − offset)/span
 	background   float64   // the rescaled value of a pixel without ink
@@ -37,9 +45,10 @@ func fit(p Preprocessing, train [2]*Set) (*Transform, [2]*mat.Dense, error) {
 	}
 	p.LabeledFraction = 0
 	t := &Transform{steps: p}
-	for side, set := range train {
+	numbers := t.fitColumns(train)
+	for side, set := range numbers {
 		d := &t.domains[side]
-		d.fitRange(p, set, scalingSamples(p.ScaleOn, Side(side), train))
+		d.fitRange(p, set, scalingSamples(p.ScaleOn, Side(side), numbers))
 		out[side] = d.beforeStandardizing(p, set)
 	}
 	if p.Standardize != StandardizeNone {
@@ -59,13 +68,46 @@ func fit(p Preprocessing, train [2]*Set) (*Transform, [2]*mat.Dense, error) {
 	return t, [2]*mat.Dense{t.applySharedSteps(out[Source]), t.applySharedSteps(out[Target])}, nil
 }
 
-// Input returns the number of features that a domain's samples must have, and their shape as
-// images (zeros if they are not images).
+// fitColumns fits one-hot encoding and filling, and returns the training samples after both.
+func (t *Transform) fitColumns(train [2]*Set) (numbers [2]*Set) {
+	for side, words := range fitCategories(train) {
+		set, d := train[side], &t.domains[side]
+		d.columns, d.shape = set.cols, set.Shape()
+		d.categories, d.features = words, words.width(set.cols)
+		d.fill = sync.OnceValue(func() []float64 { return fitFill(t.steps.Impute, Side(side), train) })
+		numbers[side] = d.numbers(set)
+	}
+	return numbers
+}
+
+// numbers returns a set with its words one-hot encoded and its gaps filled.
+func (d *domainTransform) numbers(s *Set) *Set {
+	if !s.mixed {
+		return s
+	}
+	var fill []float64
+	if s.hasGaps() {
+		fill = d.fill()
+	}
+	return &Set{rows: s.rows, cols: d.features, height: s.height, width: s.width, floats: d.categories.oneHot(s, fill)}
+}
+
+// Columns returns the columns that a domain's samples must have, without names, and with the
+// words that training saw.
+func (t *Transform) Columns(side Side) []Column {
+	if !side.valid() {
+		return nil
+	}
+	return columnsOf(t.domains[side].columns, nil, t.domains[side].categories)
+}
+
+// Input returns the number of features that a domain's samples must have, with a column of words
+// as one, and their shape as images (zeros if they are not images).
 func (t *Transform) Input(side Side) (features int, shape [2]int) {
 	if !side.valid() {
 		return 0, [2]int{}
 	}
-	return t.domains[side].features, t.domains[side].shape
+	return t.domains[side].columns, t.domains[side].shape
 }
 
 // Output is like [Transform.Input] for the preprocessed samples. After PCA they are not images.
@@ -77,10 +119,10 @@ func (t *Transform) Output(side Side) (features int, shape [2]int) {
 	if t.basis != nil {
 		return t.basis.Axes.RawMatrix().Rows, [2]int{}
 	}
-	return t.steps.featuresBeforePCA(features, shape), t.steps.shapeAfter(shape)
+	return t.steps.featuresBeforePCA(t.domains[side].features, shape), t.steps.shapeAfter(shape)
 }
 
-// Apply preprocesses samples of one domain, given as rows.
+// Apply preprocesses samples of one domain, given as rows. Only a [Set] can hold words and gaps.
 func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 	if t == nil || t.domains[Source].features == 0 {
 		return nil, usererr.Errorf("there is no transform; take it from a Task, or from TransformFromArrays")
@@ -93,10 +135,18 @@ func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 	if rows == 0 {
 		return nil, usererr.Errorf("there are no samples to preprocess")
 	}
-	if cols != d.features {
-		return nil, usererr.Errorf("the samples have %d features, but the %s samples in training had %d; check the domain, and which column holds the labels", cols, side, d.features)
+	if cols != d.columns {
+		return nil, usererr.Errorf("the samples have %d features, but the %s samples in training had %d; check the domain, and which column holds the labels", cols, side, d.columns)
 	}
-	if _, ok := samples.(*Set); !ok {
+	set, isSet := samples.(*Set)
+	switch {
+	case isSet && !d.categories.sameKinds(set.categories), !isSet && d.categories != nil:
+		return nil, usererr.Errorf("the samples have words in other columns than the %s samples in training had; check the domain and the columns", side)
+	case isSet && d.fill == nil && set.hasGaps():
+		return nil, usererr.Errorf("the samples have missing cells, and the model was saved without values to fill them; fill them in, or save the model again")
+	case isSet:
+		samples = d.numbers(set)
+	default:
 		if err := checkValues(samples); err != nil {
 			return nil, err
 		}
@@ -108,7 +158,6 @@ func (t *Transform) Apply(side Side, samples mat.Matrix) (*mat.Dense, error) {
 
 // fitRange takes the scale from scaling, and all else from the domain's own set.
 func (d *domainTransform) fitRange(p Preprocessing, set *Set, scaling []*Set) {
-	d.features, d.shape = set.cols, set.Shape()
 	lo, hi := set.Range()
 	d.offset, d.span = 0, 1
 	if p.Rescale == RescaleRange {
@@ -173,13 +222,17 @@ func (d *domainTransform) beforeStandardizing(p Preprocessing, samples mat.Matri
 }
 
 func scaleToUnitSum(row []float64) {
-	sum := 0.0 // floats.Sum rounds differently with the alignment of row
-	for _, v := range row {
-		sum += v
+	if total := sum(row); total != 0 {
+		floats.Scale(1/total, row)
 	}
-	if sum != 0 {
-		floats.Scale(1/sum, row)
+}
+
+// sum adds in order. floats.Sum rounds differently with the alignment of its argument.
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
 	}
+	return total
 }
 
 // fitMoments finds each feature's mean and standard deviation. A feature that is constant, to the
@@ -202,8 +255,8 @@ func (d *domainTransform) fitMoments(parts []*mat.Dense) {
 			d.spread[j] += (v - d.mean[j]) * (v - d.mean[j])
 		}
 	}
-	for j, sum := range d.spread {
-		d.spread[j] = math.Sqrt(sum / float64(rows))
+	for j, squares := range d.spread {
+		d.spread[j] = math.Sqrt(squares / float64(rows))
 		if d.spread[j] <= 1e-9*math.Abs(d.mean[j]) {
 			d.spread[j] = 1
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -22,9 +23,9 @@ func (p *Pair) Warnings(pre Preprocessing) []string {
 		return nil
 	}
 	pre.PCA = 0
-	sets := [2]*Set{p.source.Set, p.target.Set}
+	sets := p.sets()
 	subsamples := [2]*Set{sets[Source].subsample(), sets[Target].subsample()}
-	_, samples, err := fit(pre, subsamples)
+	transform, samples, err := fit(pre, subsamples)
 	if err != nil {
 		return nil
 	}
@@ -33,8 +34,12 @@ func (p *Pair) Warnings(pre Preprocessing) []string {
 		cmp.Or( // only the first, because each of these problems can cause the next
 			each(func(side Side) string { return constantWarning(side, sets[side]) }),
 			each(func(side Side) string { return histogramWarning(side, sets[side], pre) }),
-			scaleWarning(samples),
-			each(func(side Side) string { return smallSpreadWarning(side, sets[side], subsamples[side], pre) }),
+			scaleWarning(samples, pre),
+			p.featureScaleWarning(samples, transform),
+			each(func(side Side) string {
+				return smallSpreadWarning(side, sets[side], transform.domains[side].numbers(subsamples[side]), pre, p.zscoreAdvice(pre))
+			}),
+			p.classShareWarning(transform),
 		),
 		shapeWarning(sets, pre),
 	}, func(text string) bool { return text == "" })
@@ -62,28 +67,65 @@ func histogramWarning(side Side, s *Set, pre Preprocessing) string {
 	return ""
 }
 
-func scaleWarning(samples [2]*mat.Dense) string {
+func scaleWarning(samples [2]*mat.Dense, pre Preprocessing) string {
 	var typical [2]float64
 	for side, x := range samples {
 		values := x.RawMatrix().Data
 		typical[side] = math.Sqrt(floats.Dot(values, values) / float64(len(values)))
 	}
 	if lo, hi := min(typical[0], typical[1]), max(typical[0], typical[1]); lo > 0 && hi >= warningRatio*lo {
-		return fmt.Sprintf("feature scales differ a hundredfold: source values are about %.3g and target values about %.3g; set rescale: range, or standardize: zscore",
-			typical[Source], typical[Target])
-	}
-	for side, x := range samples {
-		if widest, ratio := spanRatio(x); ratio >= warningRatio {
-			return fmt.Sprintf("feature scales differ a hundredfold: feature %d of the %s spans %.0f times as much as others; set standardize: zscore",
-				widest+1, Side(side), ratio)
+		advice := "set rescale: range, or standardize: zscore"
+		if pre.sharesScale() {
+			advice = "give both the same units, or set scale_on: each"
 		}
+		return fmt.Sprintf("feature scales differ a hundredfold: source values are about %.3g and target values about %.3g; %s",
+			typical[Source], typical[Target], advice)
 	}
 	return ""
 }
 
+func (p *Pair) featureScaleWarning(samples [2]*mat.Dense, t *Transform) string {
+	for side, set := range p.sets() {
+		widest, ratio := spanRatio(samples[side])
+		if ratio < warningRatio || t.steps.Standardize != StandardizeNone {
+			continue
+		}
+		feature, advice := strconv.Itoa(widest+1), p.zscoreAdvice(t.steps)
+		if set.names != nil && !t.steps.needsImages() {
+			feature = strconv.Quote(oneHotNames(columnsOf(set.cols, set.names, t.domains[side].categories))[widest])
+		}
+		return fmt.Sprintf("feature scales differ a hundredfold: feature %s of the %s spans %.0f times as much as others; %s", feature, Side(side), ratio, advice)
+	}
+	return ""
+}
+
+// zscoreAdvice keeps the domains on one scale where it can, so that their real differences survive.
+func (p *Pair) zscoreAdvice(pre Preprocessing) string {
+	if pre.sharesScale() || !canCorrespond(p.source.Set, p.target.Set) {
+		return "set standardize: zscore"
+	}
+	return "set standardize: zscore and scale_on: source (or each, if the domains differ in units or calibration)"
+}
+
+// classShareWarning is for domains that are scaled by themselves, although their values differ
+// because their classes do. That moves the target's commonest class to where the source's classes meet.
+func (p *Pair) classShareWarning(t *Transform) string {
+	source, target := &t.domains[Source], &t.domains[Target]
+	const similarSpans = 1.25
+	rescaledAlike := max(source.span, target.span) < similarSpans*min(source.span, target.span)
+	if t.steps.sharesScale() || !canCorrespond(p.source.Set, p.target.Set) || t.steps.Standardize == StandardizeNone && rescaledAlike {
+		return ""
+	}
+	gap := p.ClassShareGap()
+	if gap == "" {
+		return ""
+	}
+	return gap + ", and scaling each domain by itself erases that difference; set scale_on: source, or search [each, source]"
+}
+
 // smallSpreadWarning is for samples that differ too little for the default weights: tiny values that are
 // not rescaled, or ordinary ones that rescaling squeezes together because of an outlier.
-func smallSpreadWarning(side Side, s, subsample *Set, pre Preprocessing) string {
+func smallSpreadWarning(side Side, s, subsample *Set, pre Preprocessing, zscoreAdvice string) string {
 	if pre.Standardize != StandardizeNone || pre.SampleNorm != 0 {
 		return ""
 	}
@@ -91,8 +133,8 @@ func smallSpreadWarning(side Side, s, subsample *Set, pre Preprocessing) string 
 	switch lo, hi := s.Range(); {
 	case distance == 0:
 	case pre.Rescale == RescaleRange && warningRatio*distance < hi-lo:
-		return fmt.Sprintf("the %s's values run from %.3g to %.3g, but its samples are typically %.3g apart, so rescale: range makes them nearly equal; remove outliers, or set standardize: zscore",
-			side, lo, hi, distance)
+		return fmt.Sprintf("the %s's values run from %.3g to %.3g, but its samples are typically %.3g apart, so rescale: range makes them nearly equal; remove outliers, or %s",
+			side, lo, hi, distance, zscoreAdvice)
 	case pre.Rescale == RescaleNone && warningRatio*distance < 1:
 		return fmt.Sprintf("the %s's samples are typically only %.3g apart, and the defaults suit features from 0 to 1; set rescale: range, or standardize: zscore", side, distance)
 	}
@@ -123,7 +165,7 @@ func shapeWarning(sets [2]*Set, pre Preprocessing) string {
 
 // subsample returns a few hundred samples, the same ones each time.
 func (s *Set) subsample() *Set {
-	return s.subset(newPool(s.rows, 0, Source).take(min(s.rows, 256)))
+	return s.Subset(newPool(s.rows, 0, Source).take(min(s.rows, 256)))
 }
 
 // spanRatio compares the widest range of a feature with the lower quartile of those that vary.

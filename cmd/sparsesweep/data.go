@@ -11,8 +11,8 @@ import (
 )
 
 func newDataCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "data", Short: "List, download and inspect data sets"}
-	cmd.AddCommand(newDataListCommand(), newDataFetchCommand(), newDataInspectCommand())
+	cmd := &cobra.Command{Use: "data", Short: "List, download, inspect and draw from data sets"}
+	cmd.AddCommand(newDataListCommand(), newDataFetchCommand(), newDataInspectCommand(), newDataDrawCommand())
 	return cmd
 }
 

@@ -29,7 +29,7 @@ or inverted set is plain to see: a few below the table, and some of each class w
 	sheetPath := cmd.Flags().String("sheet", "", "draw sample images of each class into this PNG `file`")
 	format := addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		set, err := data.load(cmd, args[0])
+		set, err := data.load(cmd, specOf(args[0]))
 		if err != nil {
 			return err
 		}
@@ -45,8 +45,7 @@ or inverted set is plain to see: a few below the table, and some of each class w
 
 func saveSheet(path string, set *dataset.Set) error {
 	if set.Shape() == [2]int{} {
-		_, features := set.Dims()
-		return usererr.Errorf("cannot draw the samples: their %d features are not a square; set --shape", features)
+		return usererr.Errorf("cannot draw the samples: their %d features are not a square image; set --shape", set.Features())
 	}
 	var encoded bytes.Buffer
 	if err := png.Encode(&encoded, preview.Image(set)); err != nil {

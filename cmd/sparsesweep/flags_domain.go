@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -123,9 +124,17 @@ func addDataSetFlags(cmd *cobra.Command) *dataSetFlags {
 	return f
 }
 
-// load reads the data set that an argument names.
-func (f *dataSetFlags) load(cmd *cobra.Command, pathOrName string) (*dataset.Set, error) {
-	domain, err := dataset.Load(cmd.Context(), f.keys.apply(specOf(pathOrName)), withProgress(cmd, f.options))
+// load reads a data set, with the flags in place of spec's own keys. The path "-" is standard input.
+func (f *dataSetFlags) load(cmd *cobra.Command, spec dataset.Spec) (_ *dataset.Set, err error) {
+	options := withProgress(cmd, f.options)
+	if spec.Path == "-" {
+		spec.Path = "standard input"
+		// The one byte more lets the reader see that the input is too large.
+		if options.Content, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), options.MaxBytes+1)); err != nil {
+			return nil, err
+		}
+	}
+	domain, err := dataset.Load(cmd.Context(), f.keys.apply(spec), options)
 	return domain.Set, err
 }
 

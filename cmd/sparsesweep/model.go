@@ -1,17 +1,14 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/cli/backend"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/retrain"
 	"github.com/sparsesweep/sparsesweep/internal/report/progress"
-	"github.com/sparsesweep/sparsesweep/internal/store"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
@@ -23,11 +20,12 @@ func newModelCommand() *cobra.Command {
 
 The database keeps no models. The trial is trained again here, from the stored data, and checked
 against its stored scores.`,
-		Example: `  sparsesweep model thesis --out best.npz`,
-		Args:    cobra.ExactArgs(1),
+		Example: `  sparsesweep model thesis --out best.npz
+  sparsesweep model thesis --where model=logistic --out baseline.npz`,
+		Args: cobra.ExactArgs(1),
 	}
 	studies := addBackendFlags(cmd)
-	id := cmd.Flags().String("trial", "", "the trial's `ID`, or the start of it")
+	choice := addTrialChoiceFlags(cmd)
 	out := cmd.Flags().String("out", "", "the `file` to write, such as model.npz")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *out == "" {
@@ -38,7 +36,7 @@ against its stored scores.`,
 		}
 		ctx := cmd.Context()
 		return studies.Read(ctx, func(r backend.Reader) error {
-			stored, err := chooseTrial(ctx, r, names[0], *id)
+			stored, err := choice.find(cmd, r, names[0])
 			if err != nil {
 				return err
 			}
@@ -57,13 +55,4 @@ against its stored scores.`,
 		})
 	}
 	return cmd
-}
-
-// chooseTrial returns the trial with an ID, or without one the study's best.
-func chooseTrial(ctx context.Context, r backend.Reader, name, id string) (store.Result, error) {
-	if id == "" {
-		return analysis.FindBestTrial(ctx, r, name)
-	}
-	detail, err := r.Trial(ctx, name, id)
-	return detail.Result, err
 }

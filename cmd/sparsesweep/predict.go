@@ -5,63 +5,102 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/report/listing"
+	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
+type predictFlags struct {
+	domain               string
+	probabilities, codes bool
+	data                 *dataSetFlags
+	format               *table.Format
+}
+
 func newPredictCommand() *cobra.Command {
+	var f predictFlags
 	cmd := &cobra.Command{
 		Use:   "predict MODEL DATA",
 		Short: "Classify samples with a saved model",
-		Long: `Predict prints a row with the predicted label for each sample of DATA: a file, a folder or a
-known data set. The model holds its preprocessing, so give the samples as training was given them.
+		Long: `Predict prints a row with the predicted label for each sample of DATA: a file, a folder, a known
+data set, or - for standard input. The model holds its preprocessing, so give the samples as
+training was given them. A table's columns are found by name, and others are ignored.
 If DATA has labels, they are printed as true_label, and the accuracy goes to standard error.`,
 		Example: `  sparsesweep predict model.npz new-samples.csv --probabilities --format csv`,
 		Args:    cobra.ExactArgs(2),
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.predict(cmd, args[0], args[1]) },
 	}
-	domain := cmd.Flags().String("domain", "target", "the domain that the samples come from: source or target")
-	probabilities := cmd.Flags().Bool("probabilities", false, "add a column p_CLASS for each class")
-	data := addDataSetFlags(cmd)
-	format := addFormatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		modelPath, dataPath := args[0], args[1]
-		side, ok := map[string]dataset.Side{"source": dataset.Source, "target": dataset.Target}[*domain]
-		if !ok {
-			return usererr.Errorf("--domain is %q; use source or target", *domain)
-		}
-		model, err := model.Open(modelPath)
-		if err != nil {
-			return err
-		}
-		data.options.Features, _ = model.Transform.Input(side)
-		set, err := data.load(cmd, dataPath)
-		if err != nil {
-			return err
-		}
-		warnings, err := model.Check(side, set)
-		if err != nil {
-			return fmt.Errorf("%s: %w", dataPath, err)
-		}
-		warn(cmd, warnings...)
-
-		out := listing.NewPredictionWriter(cmd.OutOrStdout(), *format, model.Classes, set, *probabilities)
-		if err := model.PredictSet(cmd.Context(), side, set, out.Write); err != nil {
-			return err
-		}
-		if err := out.Close(); err != nil {
-			return err
-		}
-		if out.Unconverged > 0 {
-			warn(cmd, english.Plural(out.Unconverged, "sample", "")+" could not be coded to the tolerance; check that their scale is that of training")
-		}
-		if out.Labeled > 0 {
-			accuracy := float64(out.Correct) / float64(out.Labeled)
-			fmt.Fprintf(cmd.ErrOrStderr(), "accuracy %.4f: %d of %d labelled %s\n", accuracy, out.Correct, out.Labeled, english.PluralWord(out.Labeled, "sample", ""))
-		}
-		return nil
-	}
+	cmd.Flags().StringVar(&f.domain, "domain", "target", "the domain that the samples come from: source or target")
+	cmd.Flags().BoolVar(&f.probabilities, "probabilities", false, "add a column p_CLASS for each class")
+	cmd.Flags().BoolVar(&f.codes, "codes", false, "add the learned features that the classifier sees, as code_1, code_2, …")
+	f.data, f.format = addDataSetFlags(cmd), addFormatFlag(cmd)
 	return cmd
+}
+
+func (f *predictFlags) predict(cmd *cobra.Command, modelPath, dataPath string) error {
+	side, ok := map[string]dataset.Side{"source": dataset.Source, "target": dataset.Target}[f.domain]
+	if !ok {
+		return usererr.Errorf("--domain is %q; use source or target", f.domain)
+	}
+	m, err := model.Open(modelPath)
+	if err != nil {
+		return err
+	}
+	spec := specOf(dataPath)
+	if spec.Name == "" {
+		spec, f.data.options.Schema = m.Spec(side, dataPath), m.Schema(side)
+	}
+	f.data.options.Features, _ = m.Transform.Input(side)
+	if used := f.data.keys.apply(spec); spec.Encoding != "" && used.Encoding == spec.Encoding {
+		fmt.Fprintf(cmd.ErrOrStderr(), "note: text is read as %s, like the study's; --encoding names another\n", table.Sanitize(spec.Encoding))
+	}
+	set, err := f.data.load(cmd, spec)
+	if err != nil {
+		return err
+	}
+	warnings, err := m.Check(side, set)
+	if err != nil {
+		return fmt.Errorf("%s: %w", dataPath, err)
+	}
+	warn(cmd, warnings...)
+	return f.print(cmd, m, side, set)
+}
+
+func (f *predictFlags) print(cmd *cobra.Command, m *model.Model, side dataset.Side, set *dataset.Set) error {
+	columns := listing.PredictionColumns{Classes: m.Classes, Probabilities: f.probabilities}
+	if f.codes {
+		columns.Codes = m.CodeLength(side)
+	}
+	out := listing.NewPredictionWriter(cmd.OutOrStdout(), *f.format, set, columns)
+	for batch := range m.Batches(set) {
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		var codes *mat.Dense
+		prediction, err := m.Predict(side, batch)
+		if err == nil && f.codes {
+			codes, err = m.Codes(side, batch)
+		}
+		if err != nil {
+			return err
+		}
+		if err := out.Write(batch, prediction, codes); err != nil {
+			return err
+		}
+	}
+	if err := out.Close(); err != nil {
+		return err
+	}
+	if out.Unconverged > 0 {
+		warn(cmd, english.Plural(out.Unconverged, "sample", "")+" could not be coded to the tolerance; check that their scale is that of training")
+	}
+	if out.Labeled > 0 {
+		accuracy := float64(out.Correct) / float64(out.Labeled)
+		fmt.Fprintf(cmd.ErrOrStderr(), "accuracy %.4f: %d of %d labelled %s\n", accuracy, out.Correct, out.Labeled, english.PluralWord(out.Labeled, "sample", ""))
+	}
+	return nil
 }

@@ -19,10 +19,9 @@ import (
 
 type trainFlags struct {
 	*prepareFlags
-	set   []string
-	seed  int64
-	save  string
-	study string
+	set    []string
+	save   string
+	choice *studyChoiceFlags
 }
 
 func newTrainCommand() *cobra.Command {
@@ -37,9 +36,8 @@ parameters and its first seed. It prints one JSON object keyed like the results 
 		RunE:    func(cmd *cobra.Command, args []string) error { return flags.train(cmd, args[0]) },
 	}
 	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "give a parameter a value, as `NAME=VALUE`; may be repeated")
-	cmd.Flags().Int64Var(&flags.seed, "seed", 0, "the seed (default the study's first)")
 	cmd.Flags().StringVar(&flags.save, "save", "", "save the trained model to this `file`")
-	cmd.Flags().StringVar(&flags.study, "study", "", "the `name` of the study, in a file of several (default the first)")
+	flags.choice = addStudyChoiceFlags(cmd)
 	flags.prepareFlags = addPrepareFlags(cmd)
 	return cmd
 }
@@ -71,11 +69,41 @@ func (f *trainFlags) train(cmd *cobra.Command, path string) error {
 	if err := cmp.Or(trainErr, printErr); err != nil || f.save == "" {
 		return err
 	}
+	model.Layouts = s.Layouts
 	return model.Save(f.save)
 }
 
 // readStudy reads the study, and narrows it to the one trial that the flags choose.
 func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*studyfile.Document, error) {
+	doc, err := f.choice.read(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := doc.Narrow(f.set)
+	if err != nil {
+		return nil, fmt.Errorf("--set %w", err)
+	}
+	for _, name := range ignored {
+		warn(cmd, fmt.Sprintf("--set %s has no effect on model %s; choose another with --set model=…", name, doc.Study.Space().First().Model()))
+	}
+	return doc, nil
+}
+
+// studyChoiceFlags choose one study of a file, and one seed.
+type studyChoiceFlags struct {
+	study string
+	seed  int64
+}
+
+func addStudyChoiceFlags(cmd *cobra.Command) *studyChoiceFlags {
+	f := &studyChoiceFlags{}
+	cmd.Flags().Int64Var(&f.seed, "seed", 0, "the seed (default the study's first)")
+	cmd.Flags().StringVar(&f.study, "study", "", "the `name` of the study, in a file of several (default the first)")
+	return f
+}
+
+// read returns the chosen study, whose first seed is the chosen one.
+func (f *studyChoiceFlags) read(cmd *cobra.Command, path string) (*studyfile.Document, error) {
 	docs, err := studyfile.ReadFiles(studyfile.Files(path))
 	if err != nil {
 		return nil, err
@@ -93,13 +121,6 @@ func (f *trainFlags) readStudy(cmd *cobra.Command, path string) (*studyfile.Docu
 			return nil, usererr.Errorf("--seed %w", err)
 		}
 		doc.Study.Seeds = []int64{f.seed}
-	}
-	ignored, err := doc.Narrow(f.set)
-	if err != nil {
-		return nil, fmt.Errorf("--set %w", err)
-	}
-	for _, name := range ignored {
-		warn(cmd, fmt.Sprintf("--set %s has no effect on model %s; choose another with --set model=…", name, doc.Study.Space().First().Model()))
 	}
 	return doc, nil
 }

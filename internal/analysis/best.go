@@ -31,6 +31,11 @@ func FindBestTrial(ctx context.Context, source ResultSource, name string) (store
 	if configID == "" {
 		return store.Result{}, usererr.Errorf("no trial of study %q has succeeded yet", name)
 	}
+	return FindTrial(ctx, source, name, configID)
+}
+
+// FindTrial is [FindBestTrial] for any configuration on the study's leaderboard.
+func FindTrial(ctx context.Context, source ResultSource, name, configID string) (store.Result, error) {
 	s, err := source.Definition(ctx, name)
 	if err != nil {
 		return store.Result{}, err

@@ -439,6 +439,12 @@ components:
             source: {$ref: "#/components/schemas/Domain"}
             target: {$ref: "#/components/schemas/Domain"}
             classes: {type: integer}
+        layouts:
+          type: object
+          description: What saved models remember of the data files. No part of a trial's identity.
+          properties:
+            source: {$ref: "#/components/schemas/Layout"}
+            target: {$ref: "#/components/schemas/Layout"}
         parameters:
           type: object
           additionalProperties: {$ref: "#/components/schemas/Dimension"}
@@ -459,11 +465,27 @@ components:
           required: [samples, features, train, test]
           properties:
             samples: {type: integer}
-            features: {type: integer}
+            features: {type: integer, description: After one-hot encoding.}
             height: {type: integer}
             width: {type: integer}
             train: {type: integer}
             test: {type: integer}
+
+    Layout:
+      type: object
+      description: The names of a table's columns, and the domain's keys that say how it is written.
+      properties:
+        features: {type: array, items: {type: string}}
+        id: {type: string}
+        labels: {type: string}
+        label_offset: {type: integer}
+        missing_label: {type: string}
+        missing_values: {type: array, items: {type: string}}
+        header: {type: boolean}
+        separator: {type: string}
+        encoding: {type: string}
+        worksheet: {type: string}
+        case_sensitive: {type: boolean}
 
     Dimension:
       type: object

@@ -39,8 +39,8 @@ type Domain struct {
 // Size is what memory estimates need to know of a domain. It follows from the sets and the counts,
 // and is no part of any identity.
 type Size struct {
-	Samples  int `json:"samples"` // in the set
-	Features int `json:"features"`
+	Samples  int `json:"samples"`          // in the set
+	Features int `json:"features"`         // after one-hot encoding
 	Height   int `json:"height,omitempty"` // of a sample that is an image
 	Width    int `json:"width,omitempty"`
 	Train    int `json:"train"` // samples in a draw

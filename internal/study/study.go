@@ -59,20 +59,21 @@ func (e *EarlyTerminate) MilderThan(before *EarlyTerminate) bool {
 // Study is a study with its defaults filled in and its data named by content. Its JSON form is
 // sent over HTTP and stored in databases, so a key may be added but never changed.
 type Study struct {
-	Name           string           `json:"name"`
-	Description    string           `json:"description,omitempty"`
-	Objective      string           `json:"objective,omitempty"` // a registered name; empty for the built-in one
-	Method         Method           `json:"method"`
-	Metric         Metric           `json:"metric"`
-	Seeds          []int64          `json:"seeds"`
-	Priority       int              `json:"priority"`
-	TrialTimeout   time.Duration    `json:"trial_timeout,omitempty"` // 0 for none; in JSON as "1h30m0s"
-	RunCap         int              `json:"run_cap,omitempty"`       // the most trials, over all seeds; 0 for none
-	SearchSeed     int64            `json:"search_seed,omitempty"`
-	EarlyTerminate *EarlyTerminate  `json:"early_terminate,omitempty"`
-	Curves         bool             `json:"curves,omitempty"` // score every step
-	Data           objective.Data   `json:"data"`
-	Parameters     param.Dimensions `json:"parameters"`
+	Name           string            `json:"name"`
+	Description    string            `json:"description,omitempty"`
+	Objective      string            `json:"objective,omitempty"` // a registered name; empty for the built-in one
+	Method         Method            `json:"method"`
+	Metric         Metric            `json:"metric"`
+	Seeds          []int64           `json:"seeds"`
+	Priority       int               `json:"priority"`
+	TrialTimeout   time.Duration     `json:"trial_timeout,omitempty"` // 0 for none; in JSON as "1h30m0s"
+	RunCap         int               `json:"run_cap,omitempty"`       // the most trials, over all seeds; 0 for none
+	SearchSeed     int64             `json:"search_seed,omitempty"`
+	EarlyTerminate *EarlyTerminate   `json:"early_terminate,omitempty"`
+	Curves         bool              `json:"curves,omitempty"` // score every step
+	Data           objective.Data    `json:"data"`
+	Layouts        objective.Layouts `json:"layouts,omitzero"`
+	Parameters     param.Dimensions  `json:"parameters"`
 }
 
 // ObjectiveSpace returns the parameters and the metrics of the study's objective.

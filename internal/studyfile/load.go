@@ -13,6 +13,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse"
+	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/study"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -131,6 +132,8 @@ func (l *loader) add(ctx context.Context, doc *Document, ranked bool) error {
 	}
 	s := &doc.Study
 	s.Data = l.data
+	s.Layouts.Source = model.LayoutOf(doc.Source, l.pair.Domain(dataset.Source).Set)
+	s.Layouts.Target = model.LayoutOf(doc.Target, l.pair.Domain(dataset.Target).Set)
 	if !doc.Has("metric.name") && len(l.pair.Domain(dataset.Target).Set.Classes()) == 0 {
 		s.Metric.Name = trial.LabelFreeScore
 	}

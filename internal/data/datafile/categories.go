@@ -92,11 +92,11 @@ func (p *columnRoles) noteFindings(t *Table, features []*column) {
 		}
 	}
 	if withWords != nil && len(p.r.Columns) == 0 {
-		p.r.note("categories were found in %s", abridge(withWords))
+		p.r.note("categories were found in %s, and are one-hot encoded", abridge(withWords))
 	}
 	if total == 1 {
-		p.r.note("1 cell is missing, in %s%s", strings.TrimSuffix(withGaps[0], " (1)"), advice)
+		p.r.note("1 cell is missing, in %s, and is filled in%s", strings.TrimSuffix(withGaps[0], " (1)"), advice)
 	} else if total > 1 {
-		p.r.note("%d cells are missing, in %s%s", total, abridge(withGaps), advice)
+		p.r.note("%d cells are missing, in %s, and are filled in%s", total, abridge(withGaps), advice)
 	}
 }

@@ -37,6 +37,7 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 		return t, t.checkFinite(numberedFeature)
 	}
 	if p.label != nil && r.Labels != NoLabels {
+		t.LabelName = strings.Clone(p.label.name)
 		if t.Labels, err = p.labels(rows); err == nil {
 			err = p.checkClassCount()
 		}

@@ -53,6 +53,14 @@ type Request struct {
 	// and other columns are ignored.
 	Columns []Column
 
+	// IDName and LabelName had those roles beside Columns. They keep them, if the table has such
+	// columns and ID and Labels name no others.
+	IDName, LabelName string
+
+	// Predicting says that the labels are optional. Beside Columns found by name they are then never
+	// guessed, and a column that is named like an id is read as one.
+	Predicting bool
+
 	MaxBytes int64
 	Note     func(message string) // may be nil
 }

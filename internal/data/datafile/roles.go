@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,6 +61,7 @@ func (r *reader) newColumnRoles(table columnTable) (*columnRoles, error) {
 	if err := p.readConditions(); err != nil {
 		return nil, err
 	}
+	p.recallRoles()
 	if p.label == nil {
 		err = p.findNamedLabel()
 	}
@@ -94,6 +96,42 @@ func (p *columnRoles) chooseFeatures() (err error) {
 	return nil
 }
 
+// recallRoles finds the labels and the id by the names that they had in training.
+func (p *columnRoles) recallRoles() {
+	if p.r.Columns == nil {
+		return
+	}
+	isChosen := map[*column]bool{}
+	for _, c := range p.chosen {
+		isChosen[c] = true
+	}
+	first := func(matches func(*column) bool) *column {
+		for _, c := range p.remaining() {
+			if c.name != "" && c.width == 1 && !isChosen[c] && matches(c) {
+				return c
+			}
+		}
+		return nil
+	}
+	p.label = cmp.Or(p.label, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.LabelName) }))
+	p.id = cmp.Or(p.id, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.IDName) }))
+	if p.id == nil && p.ignoresOthers() {
+		p.id = first(func(c *column) bool {
+			if c.index || !idName.MatchString(c.name) {
+				return false
+			}
+			p.load(c)
+			return c.fault == nil && !c.isRounded // nothing asked for it, so it must not refuse the file
+		})
+	}
+	if p.id != nil {
+		p.dropped[p.id] = true
+	}
+}
+
+// ignoresOthers reports whether a column has a role only if its name gives it one.
+func (p *columnRoles) ignoresOthers() bool { return p.byName && p.r.Predicting }
+
 // findNamedLabel also runs when labels are not wanted, so that they never become a feature.
 func (p *columnRoles) findNamedLabel() error {
 	named := filter(p.remaining(), func(c *column) bool {
@@ -106,6 +144,7 @@ func (p *columnRoles) findNamedLabel() error {
 		named = filter(named, func(c *column) bool { return !strings.EqualFold(c.name, "y") }) // then it is a coordinate
 	}
 	switch {
+	case len(named) > 1 && p.ignoresOthers():
 	case len(named) > 1 && p.r.Labels != NoLabels:
 		return bothLabelsError(named[0], named[1])
 	case len(named) > 0:
@@ -124,7 +163,7 @@ func (p *columnRoles) features() ([]*column, error) {
 	if p.chosen != nil {
 		features = filter(p.chosen, func(c *column) bool { return c != p.label && (p.byName || !p.dropped[c]) })
 	}
-	if p.chosen == nil || p.label == nil && p.r.Labels != NoLabels {
+	if p.chosen == nil || p.label == nil && p.r.Labels != NoLabels && !p.ignoresOthers() {
 		if err := p.inferRoles(); err != nil {
 			return nil, err
 		}

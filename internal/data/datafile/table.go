@@ -25,12 +25,13 @@ type Table struct {
 	// sorted distinct words, and a cell of that column is an index into them.
 	Categories [][]string
 
-	IDName string   // of the column that Request.ID names
+	IDName string   // of the column that names the samples
 	IDs    []string // its cells, or nil
 
 	FileRows []int // each sample's place among the file's, from 0; nil unless Request.Where dropped rows
 
 	Labels         []string // nil, or one for each row in the form of CanonicalLabel
+	LabelName      string   // of their column, if it has a name
 	SeparateLabels bool     // the labels came from a second file
 
 	sparse bool // the file may have left out trailing columns of zeros

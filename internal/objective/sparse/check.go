@@ -84,6 +84,9 @@ func CheckTrials(ctx context.Context, r objective.Request, pair *dataset.Pair) e
 		if err == nil {
 			err = p.Check(solverSizes(r.Data, pre))
 		}
+		if missing := pair.MissingColumns(); err != nil && missing != "" && r.Data.Source.Size.Features != r.Data.Target.Size.Features && pre.ImageSize == 0 {
+			return usererr.AtKeyf("data", "%s; name them alike, or leave them out with exclude. As they are, %w", missing, err)
+		}
 		if err != nil {
 			return atMentionedKey(r, err)
 		}

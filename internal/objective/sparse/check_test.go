@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func prepareText(t testing.TB, text string, limits objective.Limits) (*study.Bat
 	t.Chdir(t.TempDir())
 	for name, content := range map[string]string{
 		"s.yaml": text, "a.csv": clusters(1, 90, 0), "b.csv": clusters(2, 90, 0), "from1.csv": clusters(2, 90, 1),
-		"ragged.csv": clusters(2, 3, 0) + "1,2\n", "wide.csv": strings.NewReplacer("a,", "z,a,", "\n0.", "\n1,0.", "\n1.", "\n2,1.", "\n2.", "\n3,2.").Replace(clusters(2, 90, 0)),
+		"ragged.csv": clusters(2, 3, 0) + "1,2\n", "wide.csv": strings.NewReplacer("a,b,c,d,", "p,q,r,s,t,", "\n0.", "\n1,0.", "\n1.", "\n2,1.", "\n2.", "\n3,2.").Replace(clusters(2, 90, 0)),
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
 			t.Fatal(err)
@@ -80,6 +81,19 @@ func TestPrepareNamesDataByContent(t *testing.T) {
 	}
 	if err := check(t.Context(), s, batch.Load, objective.Limits{}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestUnequalClassSharesCallForNoMeanPenalty(t *testing.T) {
+	skewed := filepath.Join(t.TempDir(), "skewed.csv")
+	if err := os.WriteFile(skewed, []byte(clusters(2, 30, 0)+strings.Repeat("1,0,0,0,0\n", 200)), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for parameters, want := range map[string]bool{"model: [logistic, tsc]": true, "mu: 0": false, "mu: [1e4, 0]": false, "model: sc": false} {
+		_, batch := mustPrepare(t, domains("path: a.csv", "path: "+skewed)+"parameters: {"+parameters+"}")
+		if got := strings.Contains(strings.Join(batch.Warnings, "\n"), "set mu: 0"); got != want {
+			t.Errorf("%s gives the warnings %q", parameters, batch.Warnings)
+		}
 	}
 }
 

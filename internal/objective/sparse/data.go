@@ -50,7 +50,7 @@ func (s sets) pair(d objective.Data) (*dataset.Pair, error) {
 func Describe(pair *dataset.Pair, hash func(*dataset.Set) string) objective.Data {
 	domain := func(side dataset.Side, train, test int) objective.Domain {
 		d := pair.Domain(side)
-		samples, features := d.Set.Dims()
+		samples, _ := d.Set.Dims()
 		shape := d.Set.Shape()
 		var testSeed json.Number
 		if d.HasTestSeed() {
@@ -58,7 +58,7 @@ func Describe(pair *dataset.Pair, hash func(*dataset.Set) string) objective.Data
 		}
 		return objective.Domain{
 			Set: hash(d.Set), TestSet: hash(d.FixedTest), Train: d.Train, Test: d.Test, PerClass: d.PerClass, TestSeed: testSeed,
-			Size: objective.Size{Samples: samples, Features: features, Height: shape[0], Width: shape[1], Train: train, Test: test},
+			Size: objective.Size{Samples: samples, Features: pair.Features(side), Height: shape[0], Width: shape[1], Train: train, Test: test},
 		}
 	}
 	sizes := pair.Sizes()

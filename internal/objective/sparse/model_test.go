@@ -17,7 +17,6 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/objective/sparse/model"
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
 // rows returns n rows of a set.
@@ -57,23 +56,26 @@ func TestSavedModelReproducesTestAccuracy(t *testing.T) {
 	}
 
 	test, right := testSamples(t, s.Trial(s.Space().First(), 4), batch), 0
-	err = m.PredictSet(t.Context(), dataset.Target, test, func(first int, all solver.Prediction) error {
+	for batch := range m.Batches(test) {
+		all, err := m.Predict(dataset.Target, batch)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for i, class := range all.Labels {
-			alone, err := m.Predict(dataset.Target, rows(test, first+i, 1))
+			alone, err := m.Predict(dataset.Target, rows(batch, i, 1))
 			if err != nil {
-				return err
+				t.Fatal(err)
 			}
 			if !slices.Equal(alone.Probabilities.RawRowView(0), all.Probabilities.RawRowView(i)) {
 				t.Errorf("sample %d differs alone", i)
 			}
-			if m.Classes[class] == test.Label(first+i) {
+			if m.Classes[class] == batch.Label(i) {
 				right++
 			}
 		}
-		return nil
-	})
-	if got := float64(right) / 60; err != nil || got != result.Metrics[trial.TestAccuracy] {
-		t.Errorf("accuracy %v, want %v: %v", got, result.Metrics[trial.TestAccuracy], err)
+	}
+	if got := float64(right) / 60; got != result.Metrics[trial.TestAccuracy] {
+		t.Errorf("accuracy %v, want %v", got, result.Metrics[trial.TestAccuracy])
 	}
 }
 
@@ -129,7 +131,7 @@ func TestBadModelFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, content := range map[string][]byte{
-		"upgrade sparsesweep":     npz(arrayfile.NewArray("sparsesweep_format", []int64{2})),
+		"upgrade sparsesweep":     npz(arrayfile.NewArray("sparsesweep_format", []int64{3})),
 		"is missing":              npz(arrayfile.NewArray("sparsesweep_format", []int64{1})),
 		"not a sparsesweep model": npz(arrayfile.NewArray("x", []int64{1})),
 		"damaged":                 good[:len(good)/2],

@@ -37,6 +37,9 @@ func Warnings(s *study.Study, pair *dataset.Pair, warn func(key, text string)) {
 			warn("parameters.pca", "pca: 1 keeps one component, not all of the variance; for that write 0, or a share such as 0.999")
 		}
 	}
+	if gap := pair.ClassShareGap(); gap != "" && alwaysMatchesMeans(s.Space()) {
+		warn("parameters.mu", gap+", and mu erases that difference by pulling the domains' mean codes together; set mu: 0, or search [0, 1e4]")
+	}
 	if text := nothingToPrune(s); text != "" {
 		warn("early_terminate", text)
 	}
@@ -49,6 +52,12 @@ func Warnings(s *study.Study, pair *dataset.Pair, warn func(key, text string)) {
 			break
 		}
 	}
+}
+
+// alwaysMatchesMeans reports whether some model has the mean penalty, and the study never varies it.
+func alwaysMatchesMeans(space param.Space) bool {
+	hasPenalty := func(b param.Branch) bool { return b.Base.Float("mu") > 0 }
+	return slices.ContainsFunc(space.Branches(), hasPenalty) && !slices.Contains(space.Searched(), "mu")
 }
 
 // nothingToPrune says why a study's early termination can stop no trial, if that is so.
@@ -81,8 +90,14 @@ func longest(b param.Branch) param.Config {
 }
 
 // scalings returns the first preprocessing with each of the space's rescale and standardize values.
+// A space that searches scale_on has taken the advice to share a scale, and is judged by that value.
 func scalings(space param.Space) []dataset.Preprocessing {
 	b := space.Branches()[0]
+	for _, axis := range b.Axes {
+		if i := slices.IndexFunc(axis.Values, func(v param.Value) bool { return v != axis.Default }); axis.Name == "scale_on" && i >= 0 {
+			b.Base = b.Base.With(axis.Parameter, axis.Values[i])
+		}
+	}
 	b.Axes = slices.DeleteFunc(b.Axes, func(a param.Axis) bool { return a.Name != "rescale" && a.Name != "standardize" })
 	var list []dataset.Preprocessing
 	for c := range b.All() {

@@ -4,19 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
 	"github.com/sparsesweep/sparsesweep/internal/report/preview"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
-	"github.com/sparsesweep/sparsesweep/solver"
 )
 
 // DataSet prints the size and the range of a data set. For people it also draws a few samples.
 func DataSet(w io.Writer, format table.Format, set *dataset.Set) error {
-	samples, features := set.Dims()
+	samples, _ := set.Dims()
 	classSizes := map[string]int{}
 	for i := range samples {
 		classSizes[set.Label(i)]++
@@ -26,7 +24,7 @@ func DataSet(w io.Writer, format table.Format, set *dataset.Set) error {
 
 	err := table.Print(w, format, []*dataset.Set{set}, func(row *table.Row, set *dataset.Set) {
 		row.Int("samples", samples)
-		row.Int("features", features)
+		row.Int("features", set.Features())
 		row.Int("classes", len(set.Classes()))
 		row.Int("unlabeled", unlabeled)
 		low, high := set.Range()
@@ -70,77 +68,3 @@ func describeClassSizes(classes []string, sizes map[string]int) string {
 	}
 	return "\nclasses: " + strings.Join(parts, ", ") + "\n"
 }
-
-// PredictionWriter prints a row for each sample of a set. Its output is whole only after Close.
-type PredictionWriter struct {
-	// The samples so far that have a true label, that were given it, and whose codes did not converge.
-	Labeled, Correct, Unconverged int
-
-	out           *table.Writer
-	classes       []string
-	set           *dataset.Set
-	integerLabels bool // every class is a whole number
-	trueLabels    bool
-	probabilities bool
-}
-
-// NewPredictionWriter returns a writer of the predictions for a set, by a model with the given classes.
-func NewPredictionWriter(w io.Writer, format table.Format, classes []string, set *dataset.Set, probabilities bool) *PredictionWriter {
-	p := &PredictionWriter{classes: classes, set: set, trueLabels: len(set.Classes()) > 0, probabilities: probabilities}
-	p.integerLabels = !slices.ContainsFunc(slices.Concat(classes, set.Classes()), func(class string) bool {
-		n, err := strconv.Atoi(class)
-		return err != nil || strconv.Itoa(n) != class
-	})
-	columns := table.Named("sample", "label")
-	if p.trueLabels {
-		columns = append(columns, table.Column{Name: "true_label", Kind: p.label(classes[0]).Kind()})
-	}
-	if probabilities {
-		for _, class := range classes {
-			columns = append(columns, table.Column{Name: "p_" + class})
-		}
-	}
-	p.out = table.NewWriter(w, format, columns)
-	return p
-}
-
-func (p *PredictionWriter) label(class string) table.Value {
-	if class == "" {
-		return table.Null
-	}
-	if n, err := strconv.Atoi(class); p.integerLabels && err == nil {
-		return table.Int(n)
-	}
-	return table.Text(class)
-}
-
-// Write prints the predictions for a batch of samples, which starts at the index first.
-func (p *PredictionWriter) Write(first int, prediction solver.Prediction) error {
-	p.Unconverged += prediction.Unconverged
-	var row []table.Value
-	for i, class := range prediction.Labels {
-		predicted, truth := p.classes[class], p.set.Label(first+i)
-		if truth != "" {
-			p.Labeled++
-		}
-		if truth == predicted {
-			p.Correct++
-		}
-		row = append(row[:0], table.Int(first+i+1), p.label(predicted))
-		if p.trueLabels {
-			row = append(row, p.label(truth))
-		}
-		if p.probabilities {
-			for _, probability := range prediction.Probabilities.RawRowView(i) {
-				row = append(row, table.Float(probability))
-			}
-		}
-		if err := p.out.Write(row...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Close ends the output.
-func (p *PredictionWriter) Close() error { return p.out.Close() }

@@ -27,15 +27,15 @@ type domain struct {
 	classes   []int
 	predicted bool // some classes are the model's predictions, because the samples have no label
 
-	shown    []int      // the rows of x that the chart of samples shows
-	shownRaw *mat.Dense // those samples before preprocessing
+	shown    []int        // the rows of x that the chart of samples shows
+	shownRaw *dataset.Set // those samples before preprocessing
 }
 
 // encode fills d with evenly spaced samples of a set, and their codes.
 func (d *domain) encode(m *model.Model, set *dataset.Set) error {
 	d.total, _ = set.Dims()
 	picked := chart.SpacedIndices(d.total, maxEncoded)
-	x, err := m.Transform.Apply(d.side, selectRows(set, picked))
+	x, err := m.Transform.Apply(d.side, set.Subset(picked))
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (d *domain) encode(m *model.Model, set *dataset.Set) error {
 	for _, row := range d.shown {
 		shownInSet = append(shownInSet, picked[order[row]])
 	}
-	d.shownRaw = selectRows(set, shownInSet)
+	d.shownRaw = set.Subset(shownInSet)
 
 	d.codes, err = m.Solver.Codes(d.solverDomain, d.x)
 	return err

@@ -1,11 +1,13 @@
 package model
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,12 +21,16 @@ import (
 	"github.com/sparsesweep/sparsesweep/solver"
 )
 
-// modelFormat is the version of the model file, which docs/model-files.md describes. It rises when
-// an older program would misread a file, and every older format must still open.
-const modelFormat = 1
+// The versions of the model file, which docs/model-files.md describes. A file has a higher one only
+// if an older program would misread it, and every older format must still open.
+const (
+	plainFormat = 1
+	wordsFormat = 2 // some features are one-hot encoded
+)
 
 const (
 	formatArray         = "sparsesweep_format"
+	layoutsArray        = "layouts"
 	preprocessingPrefix = "preprocessing_"
 	modelPrefix         = "model_"
 	maxModelSize        = 4 << 30
@@ -36,16 +42,29 @@ func (m *Model) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	layouts, err := json.Marshal(m.Layouts)
+	if err != nil {
+		return err
+	}
+	preprocessing, format := m.Transform.Arrays(), int64(plainFormat)
+	if slices.ContainsFunc(preprocessing, func(a dataset.Array) bool { return a.Words != nil }) {
+		format = wordsFormat
+	}
 	arrays := []arrayfile.Array{
-		arrayfile.NewArray(formatArray, []int64{modelFormat}),
+		arrayfile.NewArray(formatArray, []int64{format}),
 		arrayfile.NewArray("trial_id", []string{m.TrialID}),
 		arrayfile.NewArray("revision", []int64{int64(m.Revision)}),
 		arrayfile.NewArray("seed", []int64{m.Seed}),
 		arrayfile.NewArray("params", []string{string(config)}),
 		arrayfile.NewArray("classes", m.Classes),
+		arrayfile.NewArray(layoutsArray, []string{string(layouts)}),
 	}
-	for _, a := range m.Transform.Arrays() {
-		arrays = append(arrays, arrayfile.NewArray(preprocessingPrefix+a.Name, a.Data, a.Shape...))
+	for _, a := range preprocessing {
+		if a.Words != nil {
+			arrays = append(arrays, arrayfile.NewArray(preprocessingPrefix+a.Name, a.Words))
+		} else {
+			arrays = append(arrays, arrayfile.NewArray(preprocessingPrefix+a.Name, a.Data, a.Shape...))
+		}
 	}
 	for _, a := range m.Solver.Arrays() {
 		arrays = append(arrays, arrayfile.NewArray(modelPrefix+a.Name, a.Data, a.Shape...))
@@ -130,9 +149,9 @@ func Read(r io.ReaderAt, size int64) (*Model, error) {
 	switch format := in.number(formatArray); {
 	case in.err != nil:
 		return nil, damaged(in.err)
-	case format > modelFormat:
-		return nil, usererr.Errorf("the model file has format %g, and this program reads up to format %d; upgrade sparsesweep", format, modelFormat)
-	case format != modelFormat:
+	case format > wordsFormat:
+		return nil, usererr.Errorf("the model file has format %g, and this program reads up to format %d; upgrade sparsesweep", format, wordsFormat)
+	case format != plainFormat && format != wordsFormat:
 		return nil, errNotModel
 	}
 	return in.model()
@@ -151,6 +170,11 @@ func (r *modelReader) model() (*Model, error) {
 	m.Classes = read(r, "classes", arrayfile.Entry.Strings)
 	config := r.text("params")
 	preprocessing, learnt := r.arrays()
+	if _, ok := r.file.Entry(layoutsArray); ok {
+		if layouts := r.text(layoutsArray); r.err == nil {
+			r.err = json.Unmarshal([]byte(layouts), &m.Layouts)
+		}
+	}
 	if r.err != nil {
 		return nil, damaged(r.err)
 	}
@@ -178,7 +202,10 @@ func (r *modelReader) arrays() (preprocessing []dataset.Array, learnt []solver.A
 		if total += 8 * int64(entry.Len()); total > maxModelSize && r.err == nil {
 			r.err = fmt.Errorf("it claims more than %s of arrays", humanize.IBytes(maxModelSize))
 		}
-		if name, ok := strings.CutPrefix(entry.Name, preprocessingPrefix); ok {
+		if name, ok := strings.CutPrefix(entry.Name, preprocessingPrefix); ok && entry.Kind == arrayfile.Text {
+			words := append([]string{}, read(r, entry.Name, arrayfile.Entry.Strings)...)
+			preprocessing = append(preprocessing, dataset.Array{Name: name, Shape: entry.Shape, Words: words})
+		} else if ok {
 			preprocessing = append(preprocessing, dataset.Array{Name: name, Shape: entry.Shape, Data: read(r, entry.Name, arrayfile.Entry.Float64s)})
 		} else if name, ok := strings.CutPrefix(entry.Name, modelPrefix); ok {
 			learnt = append(learnt, solver.Array{Name: name, Shape: entry.Shape, Data: read(r, entry.Name, arrayfile.Entry.Float64s)})

@@ -3,13 +3,14 @@
 package model
 
 import (
-	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sparsesweep/sparsesweep/dataset"
+	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 	"github.com/sparsesweep/sparsesweep/solver"
@@ -25,6 +26,9 @@ type Model struct {
 	Classes   []string // the names that a prediction's labels index
 	Transform *dataset.Transform
 	Solver    *solver.Model
+
+	// Layouts come from the study, since a trial knows no names.
+	Layouts objective.Layouts
 }
 
 // Predict preprocesses and classifies samples of one domain, given as rows.
@@ -33,49 +37,47 @@ func (m *Model) Predict(side dataset.Side, samples mat.Matrix) (solver.Predictio
 	if err != nil {
 		return solver.Prediction{}, err
 	}
-	if side == dataset.Source {
-		return m.Solver.Predict(solver.Source, x)
-	}
-	return m.Solver.Predict(solver.Target, x)
+	return m.Solver.Predict(solver.Domain(side), x)
 }
 
-// PredictSet is [Model.Predict] in blocks, so that memory does not grow with the set. It calls
-// emit with the index of each block's first sample. A model with a graph term on its codes, whose
-// predictions depend on the batch, takes the set as one block.
-func (m *Model) PredictSet(ctx context.Context, side dataset.Side, set *dataset.Set, emit func(first int, p solver.Prediction) error) error {
+// Codes is like [Model.Predict], and returns the features that the classifier sees.
+func (m *Model) Codes(side dataset.Side, samples mat.Matrix) (*mat.Dense, error) {
+	x, err := m.Transform.Apply(side, samples)
+	if err != nil {
+		return nil, err
+	}
+	return m.Solver.Codes(solver.Domain(side), x)
+}
+
+// CodeLength returns the number of columns of [Model.Codes].
+func (m *Model) CodeLength(side dataset.Side) int {
+	if dictionary := m.Solver.Dictionary(); dictionary != nil {
+		atoms, _ := dictionary.Dims()
+		return atoms
+	}
+	return m.Solver.Features(solver.Domain(side))
+}
+
+// Batches cuts a set into parts to predict, so that memory does not grow with the set. A model with
+// a graph term on its codes, whose predictions depend on the batch, takes the set whole.
+func (m *Model) Batches(set *dataset.Set) iter.Seq[*dataset.Set] {
 	samples, _ := set.Dims()
 	size := 1024
 	if m.Solver.Params().Gamma > 0 {
 		size = samples
 	}
-	for first := 0; first < samples; first += size {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		prediction, err := m.Predict(side, block{set, first, min(size, samples-first)})
-		if err != nil {
-			return err
-		}
-		if err := emit(first, prediction); err != nil {
-			return err
+	all := make([]int, samples)
+	for i := range all {
+		all[i] = i
+	}
+	return func(yield func(*dataset.Set) bool) {
+		for indices := range slices.Chunk(all, size) {
+			if !yield(set.Subset(indices)) {
+				return
+			}
 		}
 	}
-	return nil
 }
-
-// block is a run of a set's rows.
-type block struct {
-	set         *dataset.Set
-	first, rows int
-}
-
-func (b block) Dims() (rows, cols int) {
-	_, cols = b.set.Dims()
-	return b.rows, cols
-}
-
-func (b block) At(i, j int) float64 { return b.set.At(b.first+i, j) }
-func (b block) T() mat.Matrix       { return mat.Transpose{Matrix: b} }
 
 // Check refuses a set that the model cannot classify as samples of a domain, and warns of what
 // would make its predictions or their accuracy wrong without an error.

@@ -10,6 +10,10 @@ import (
 // cacheSize bounds the cached models, in bytes. Each trial page that is opened adds one.
 const cacheSize = 1 << 30
 
+// cacheSuffix ends a cached model's name. Its number rises when models gain something that older
+// ones in the cache lack: since 2, the values that fill gaps.
+const cacheSuffix = "-2.npz"
+
 // CacheDir returns the user's folder for models, or "" if there is none.
 func CacheDir() string {
 	dir, err := os.UserCacheDir()

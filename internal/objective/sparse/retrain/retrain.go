@@ -67,7 +67,20 @@ func Model(ctx context.Context, source Source, stored store.Result, options Opti
 	if err != nil {
 		return nil, err
 	}
-	cached := filepath.Join(options.CacheDir, t.ID()+"-"+solver.Kernel()+".npz")
+	s, err := source.Definition(ctx, stored.Study)
+	if err != nil {
+		return nil, err
+	}
+	m, err := train(ctx, source, t, stored, options)
+	if err != nil {
+		return nil, err
+	}
+	m.Layouts = s.Layouts // not cached, since studies with other names for the columns share the trial
+	return m, nil
+}
+
+func train(ctx context.Context, source Source, t objective.Trial, stored store.Result, options Options) (*model.Model, error) {
+	cached := filepath.Join(options.CacheDir, t.ID()+"-"+solver.Kernel()+cacheSuffix)
 	if options.CacheDir != "" {
 		if m, err := model.Open(cached); err == nil && m.TrialID == t.ID() {
 			return m, nil
