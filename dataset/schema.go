@@ -9,6 +9,7 @@ import (
 type Schema struct {
 	Features   []Column
 	ID, Labels string // the names of the columns that hold those
+	LikelyID   string // a column that was left out because it looks like an id
 }
 
 // A Column is a feature as a table has it, before one-hot encoding.
@@ -29,6 +30,7 @@ func (c Column) describe(j int) string {
 type origin struct {
 	names             []string // nil, or one for each column
 	idName, labelName string
+	likelyID          string
 	ids               []string // nil, or one for each sample
 	fileRows          []int    // nil if the samples are the file's, in order
 }
@@ -47,7 +49,7 @@ func (o origin) subset(indices []int) origin {
 
 // Schema returns the set's columns.
 func (s *Set) Schema() Schema {
-	return Schema{Features: columnsOf(s.cols, s.names, s.categories), ID: s.idName, Labels: s.labelName}
+	return Schema{Features: columnsOf(s.cols, s.names, s.categories), ID: s.idName, Labels: s.labelName, LikelyID: s.likelyID}
 }
 
 // columnsOf takes names and categories that are nil, or have an item for each column.

@@ -102,7 +102,7 @@ func setFromTable(t *datafile.Table, shape [2]int) (*Set, error) {
 			shape[0], shape[1], t.Cols)
 	}
 	s.height, s.width = shape[0], shape[1]
-	s.origin = origin{idName: t.IDName, labelName: t.LabelName, ids: t.IDs, fileRows: t.FileRows}
+	s.origin = origin{idName: t.IDName, labelName: t.LabelName, likelyID: t.LikelyID, ids: t.IDs, fileRows: t.FileRows}
 	if len(t.Names) == t.Cols {
 		s.names = t.Names
 	}

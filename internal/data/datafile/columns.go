@@ -53,6 +53,7 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.LikelyID = p.likelyID
 	p.noteFindings(t, features)
 	return t, r.ctx.Err()
 }

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -48,6 +49,9 @@ func (p *columnRoles) dropIdentifiers() error {
 			}
 		}
 		p.dropped[c] = reason != ""
+		if p.dropped[c] && p.likelyID == "" && !labelName.MatchString(c.name) && !c.isRounded && c.fault == nil {
+			p.likelyID = strings.Clone(c.name)
+		}
 		if p.dropped[c] && p.chosen == nil {
 			p.r.note("%s %s, and is left out; set features to choose the columns yourself", c, reason)
 		}

@@ -19,6 +19,7 @@ type columnRoles struct {
 	cols  []*column
 
 	label, id   *column // may be nil
+	likelyID    string  // see [Table.LikelyID]
 	conditions  []condition
 	chosen      []*column        // the features, if the request names them
 	byName      bool             // chosen is what Request.Columns names

@@ -28,6 +28,8 @@ type Table struct {
 	IDName string   // of the column that names the samples
 	IDs    []string // its cells, or nil
 
+	LikelyID string // the name of a column that was left out because it looks like an id
+
 	FileRows []int // each sample's place among the file's, from 0; nil unless Request.Where dropped rows
 
 	Labels         []string // nil, or one for each row in the form of CanonicalLabel
