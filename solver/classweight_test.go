@@ -100,6 +100,14 @@ func TestCrossValidationSeesNoLabelOfItsFold(t *testing.T) {
 	}
 }
 
+func TestALargeSourceHoldsOutOneFold(t *testing.T) {
+	data, _ := noise(t, oneFoldSamples, 2, 5)
+	predicted := mustTrain(t, data, Defaults(Logistic), Options{CrossValidate: true}).CrossValidated
+	if third := oneFoldSamples / 3; slices.Contains(predicted[:third], Unlabeled) || slices.Max(predicted[third:]) != Unlabeled {
+		t.Errorf("got %v", predicted)
+	}
+}
+
 func TestMajorityAnswersTheCommonestLabel(t *testing.T) {
 	data := mustData(t, mat.NewDense(3, 2, nil), mat.NewDense(2, 5, nil), []int{0, 2, 0}, []int{2, 2}, 3)
 	trained := mustTrain(t, data, Defaults(Majority), Options{}).Model

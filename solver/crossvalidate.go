@@ -1,8 +1,18 @@
 package solver
 
-import "github.com/sparsesweep/sparsesweep/internal/kernel"
+import (
+	"slices"
 
-const sourceFolds = 3
+	"github.com/sparsesweep/sparsesweep/internal/kernel"
+)
+
+const (
+	sourceFolds = 3
+
+	// From this many source samples on, the first fold alone is held out. It is large enough to
+	// score, and all three would cost more than training a linear model does.
+	oneFoldSamples = 1500
+)
 
 // CanCrossValidate reports whether [Options.CrossValidate] works for p. It does not for a model
 // that learns its dictionary from the labels, since no fold would be new to that.
@@ -18,8 +28,12 @@ func (r *run) crossValidate(predictFold foldPredictor) {
 	if !r.options.CrossValidate || !r.params.CanCrossValidate() || len(all) < 2 {
 		return
 	}
-	foldOf, predicted := stratifiedFolds(all, r.data.sizes.Classes), make([]int, len(all))
-	for fold := range min(sourceFolds, len(all)) {
+	foldOf, predicted := stratifiedFolds(all, r.data.sizes.Classes), slices.Repeat([]int{Unlabeled}, len(all))
+	folds := min(sourceFolds, len(all))
+	if len(all) >= oneFoldSamples {
+		folds = 1
+	}
+	for fold := range folds {
 		var samples, labels, heldOut []int
 		for i, label := range all {
 			if foldOf[i] == fold {

@@ -59,7 +59,9 @@ func fitLogistic[T kernel.Float](ctx context.Context, x kernel.Matrix[T], proble
 		column: make([]float64, len(present)), sums: make([]float64, len(present)),
 		v: problem.weight.of(problem.labels, classes), tolerance: 1e-14,
 	}
-	if kernel.IsFloat32[T]() || problem.rough {
+	if problem.rough {
+		l.tolerance = 1e-5
+	} else if kernel.IsFloat32[T]() {
 		l.tolerance = 1e-7
 	}
 	l.x.Pack(x.N())

@@ -94,7 +94,7 @@ type Options struct {
 	// of this package, not for keeping.
 	Resume []byte
 
-	// CrossValidate asks for [Result.CrossValidated]. It costs three rough fits of the classifier,
+	// CrossValidate asks for [Result.CrossValidated]. It costs up to three rough fits of the classifier,
 	// and does not change the model.
 	CrossValidate bool
 }
@@ -115,8 +115,11 @@ type Result struct {
 	Stop         StopReason
 
 	// CrossValidated has the class that each source sample is given by a classifier fitted on the
-	// other two of three stratified folds of the source. The codes are those from before the
-	// supervised phase, and pseudo-labels play no part. It is nil unless it was asked for,
+	// other two of three stratified folds of the source. From 1,500 samples on, those outside the
+	// first fold are [Unlabeled]. The codes are those from before the supervised phase, and
+	// pseudo-labels play no part.
+	//
+	// It is nil unless it was asked for,
 	// [Params.CanCrossValidate] holds, and every fold could be fitted.
 	CrossValidated []int
 }

@@ -34,7 +34,7 @@ func score(ctx context.Context, task *dataset.Task, scorer *solver.LabelFreeScor
 	fitted := slices.Concat(trained.Source.Labels, trained.Target.Labels)
 	metrics := trial.Metrics{trial.TrainAccuracy: accuracy(trainingLabels(task), fitted), trial.LabelFreeScore: labelFree}
 	if trained.CrossValidated != nil {
-		metrics[trial.SourceValidationAccuracy] = accuracy(task.Training.SourceLabels, trained.CrossValidated)
+		metrics[trial.SourceValidationAccuracy] = accuracy(heldOutLabels(task, trained), trained.CrossValidated)
 	}
 	validationScores.add(metrics, task.Validation, trained.Target)
 	testScores.add(metrics, task.TargetTest.Labels, test)
@@ -44,7 +44,7 @@ func score(ctx context.Context, task *dataset.Task, scorer *solver.LabelFreeScor
 
 	result := trial.Result{Metrics: metrics, StopReason: string(trained.Stop), Kernel: solver.Kernel()}
 	answers := slices.Concat(trained.Target.Labels, test.Labels)
-	result.Majority = &trial.Majority{Metrics: majorityScores(task, metrics), OneClass: slices.Min(answers) == slices.Max(answers)}
+	result.Majority = &trial.Majority{Metrics: majorityScores(task, trained, metrics), OneClass: slices.Min(answers) == slices.Max(answers)}
 	if sourceTest.Unconverged+test.Unconverged+testBefore.Unconverged > 0 {
 		result.StopReason = string(solver.StopCodingLimit)
 	}
@@ -108,10 +108,10 @@ func (names scoreNames) add(metrics trial.Metrics, truth dataset.HiddenLabels, p
 
 // majorityScores returns, for each metric that was measured, what always answering the commonest
 // class of its samples scores.
-func majorityScores(task *dataset.Task, measured trial.Metrics) trial.Metrics {
+func majorityScores(task *dataset.Task, trained *solver.Result, measured trial.Metrics) trial.Metrics {
 	scores := trial.Metrics{
 		trial.TrainAccuracy:            commonestShare(trainingLabels(task), len(task.Classes)),
-		trial.SourceValidationAccuracy: commonestShare(task.Training.SourceLabels, len(task.Classes)),
+		trial.SourceValidationAccuracy: commonestShare(heldOutLabels(task, trained), len(task.Classes)),
 		trial.LabelFreeScore:           0,
 		trial.ValidationAUC:            0.5,
 		trial.TestAUC:                  0.5,
@@ -131,13 +131,25 @@ func trainingLabels(task *dataset.Task) []int {
 	return slices.Concat(task.Training.SourceLabels, task.Training.TargetLabels)
 }
 
+// heldOutLabels returns the source's labels, without those that cross-validation did not predict.
+func heldOutLabels(task *dataset.Task, trained *solver.Result) []int {
+	labels := slices.Clone(task.Training.SourceLabels)
+	for i, predicted := range trained.CrossValidated {
+		if predicted == solver.Unlabeled {
+			labels[i] = dataset.Unlabeled
+		}
+	}
+	return labels
+}
+
 // accuracy is the share of right predictions among the samples that have a label.
 func accuracy(labels, predicted []int) float64 {
 	right, total := 0, 0
 	for i, label := range labels {
-		if label != dataset.Unlabeled {
-			total++
+		if label == dataset.Unlabeled {
+			continue
 		}
+		total++
 		if label == predicted[i] {
 			right++
 		}
