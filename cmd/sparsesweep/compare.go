@@ -32,7 +32,8 @@ func newCompareCommand() *cobra.Command {
 		Long: `Compare prints test accuracy as mean ± sample standard deviation over seeds, with the paired
 difference from a reference and its 95% confidence interval. One study gives its best
 configurations, and several give the best of each. With --by there is a row for each group, and a
-column for each study. The best is always chosen on the objective, never on test accuracy.`,
+column for each study. The best is always chosen on the objective. With CSV, JSON or Parquet, the
+notes go to standard error.`,
 		Example: `  sparsesweep compare thesis
   sparsesweep compare thesis --by model --against model=logistic
   sparsesweep compare usps-mnist mnist-usps --by model,labeled_fraction --percent --format latex`,
@@ -47,7 +48,7 @@ column for each study. The best is always chosen on the objective, never on test
 	flags.StringSliceVar(&f.where, "where", nil, "leave out configurations with another value than `NAME=VALUE`")
 	flags.StringSliceVar(&f.against, "against", nil, "take differences from the best configuration with `NAME=VALUE`")
 	flags.StringVar(&f.againstStudy, "against-study", "", "take differences from this one of the studies, by `name`")
-	flags.StringVar(&f.score, "score", "", "report this `score` (default test_accuracy, or without test samples the objective)")
+	flags.StringVar(&f.score, "score", "", "report this `score` (default test_accuracy, in a table the test score of the metric, or without test samples the objective)")
 	flags.IntVar(&f.limit, "limit", 10, "for one study without --by, this many `configurations`; 0 for all")
 	flags.BoolVar(&style.Details, "details", false, "with --by and several studies, a row for each cell, with its configuration and difference")
 	flags.BoolVar(&style.Percent, "percent", false, "print scores from 0 to 100 in a table, Markdown or LaTeX")
@@ -59,16 +60,24 @@ column for each study. The best is always chosen on the objective, never on test
 		}
 		style.Format = format.value
 		return studies.Read(cmd.Context(), func(r backend.Reader) error {
+			score := q.Score
+			if q.Score == "" { // without test samples, the first study's metric is shown for all
+				first, err := r.Definition(cmd.Context(), names[0])
+				if err != nil {
+					return err
+				}
+				score = first.Metric.Name
+			}
 			tables := make([]*analysis.Table, len(names))
 			for i, name := range names {
-				if tables[i], err = loadToCompare(cmd, r, name); err != nil {
+				if tables[i], err = loadToCompare(cmd, r, name, score); err != nil {
 					return err
 				}
 				if name == f.againstStudy {
 					q.AgainstStudy = tables[i]
 				}
 			}
-			return listing.Comparison(cmd.OutOrStdout(), style, tables, q)
+			return listing.Comparison(cmd.OutOrStdout(), cmd.ErrOrStderr(), style, tables, q)
 		})
 	}
 	return cmd
@@ -139,7 +148,7 @@ func parseConditions(flag string, texts []string) (conditions []param.Setting, _
 }
 
 // loadToCompare loads a study, with a warning if its figures may yet change.
-func loadToCompare(cmd *cobra.Command, r backend.Reader, name string) (*analysis.Table, error) {
+func loadToCompare(cmd *cobra.Command, r backend.Reader, name, score string) (*analysis.Table, error) {
 	status, err := r.Status(cmd.Context(), name)
 	if err != nil {
 		return nil, err
@@ -147,5 +156,5 @@ func loadToCompare(cmd *cobra.Command, r backend.Reader, name string) (*analysis
 	if missing := status.Unfinished() + status.Cancelled + status.Failed; missing > 0 {
 		warn(cmd, fmt.Sprintf("study %q has no result for %s of its %s", name, humanize.Comma(int64(missing)), english.Plural(status.Trials, "trial", "")))
 	}
-	return analysis.Load(cmd.Context(), r, name)
+	return analysis.Load(cmd.Context(), r, name, score)
 }

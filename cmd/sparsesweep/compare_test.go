@@ -61,7 +61,9 @@ rank    test_accuracy   difference [95% interval]  configuration
    4  0.5100 ± 0.0100  -0.1100 [-0.1348, -0.0852]  logistic
 
 test_accuracy: mean ± sample standard deviation over 3 seeds. Configurations are chosen on
-  validation_accuracy.
+  validation_accuracy (by hidden target labels).
+The chosen test_accuracy is optimistic, since one seed's test samples help another to choose;
+  test_seed prevents that. Choosing within each seed gives 0.6867.
 Differences from the reference are paired over the seeds that both have.
 Reference: ptdsc mu=100, in one, with 0.6200 ± 0.0200. A row names the parameters in which it
   differs.
@@ -72,7 +74,9 @@ logistic  51.0 ± 1.0                  reference  -
 ptdsc     62.0 ± 2.0        +11.0 [+8.5, +13.5]  mu=100
 
 test_accuracy in percent: mean ± sample standard deviation over 3 seeds. Configurations are chosen
-  on validation_accuracy.
+  on validation_accuracy (by hidden target labels).
+The chosen test_accuracy is optimistic, since one seed's test samples help another to choose;
+  test_seed prevents that. Choosing within each seed gives, row by row, 51.0, 68.7.
 Differences from the reference are paired over the seeds that both have.
 `, "compare", "one", "--by", "model", "--against", "model=logistic", "--percent")
 	db.expect(`
@@ -82,10 +86,13 @@ one                             0.6200 ± 0.0200                  reference  ptd
 part                                 0.7000 (1)                    +0.1000  ptdsc
 
 test_accuracy: mean ± sample standard deviation over 3 seeds. Configurations are chosen on
-  validation_accuracy.
+  validation_accuracy (by hidden target labels).
 The choice is across values of labeled_fraction, and so favours the most labels; --by or --where
   keeps them apart.
 A number in parentheses counts the seeds of a configuration that lacks some.
+The chosen test_accuracy is optimistic, since one seed's test samples help another to choose;
+  test_seed prevents that. Choosing within each seed gives 0.6867 in one; 0.6200 in [a|b] *c*_
+  <i>&50% $x^2$ #{~}\.
 Differences from the reference are paired over the seeds that both have.
 `, "compare", "one", markupName, "part")
 	db.expect(`
@@ -95,10 +102,11 @@ Differences from the reference are paired over the seeds that both have.
 | ptdsc    |                0 | 62.0 ± 2.0 |                                         62.0 ± 2.0 |
 | ptdsc    |              0.1 |          - |                                         72.0 ± 2.0 |
 
-test_accuracy in percent: mean ± sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy.
+test_accuracy in percent: mean ± sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy (by hidden target labels). The chosen test_accuracy is optimistic, since one seed's test samples help another to choose; test_seed prevents that. Choosing within each seed gives, row by row, 51.0, 68.7 in one.
 `, "compare", "one", markupName, "--by", "model,labeled_fraction", "--percent", "--format", "markdown")
 	db.expect(`
-% test_accuracy in percent: mean +/- sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy.
+% test_accuracy in percent: mean +/- sample standard deviation over 3 seeds. Configurations are chosen on validation_accuracy (by hidden target labels).
+% The chosen test_accuracy is optimistic, since one seed's test samples help another to choose; test_seed prevents that. Choosing within each seed gives, row by row, 51.0, 68.7 in one.
 \begin{tabular}{lrrr}
 \hline
 model    & labeled\_fraction &            one & {[}a\textbar{}b{]} {*}c{*}\_ \textless{}i\textgreater{}\&50\% \$x\textasciicircum{}2\$ \#\{\textasciitilde{}\}\textbackslash{} \\
@@ -198,6 +206,8 @@ rank     model      mu  seeds  validation_accuracy    test_accuracy
 Marked =: 1 configuration cannot be told apart from the best (paired over seeds, 95% confidence).
 The baseline, plain logistic, has rank 4. The best differs from it by +0.1100 in test_accuracy (95%
   interval +0.0852 to +0.1348).
+Hidden target labels chose the best. The chosen test_accuracy is optimistic, since one seed's test
+  samples help another to choose; test_seed prevents that. Choosing within each seed gives 0.6867.
 The best lies on the edge of the grid, so a wider one may do better: mu=100 (highest).
 `, "results", "one", "--limit", "3")
 

@@ -33,7 +33,7 @@ the baseline. The other formats have the columns of the views leaderboard and re
 		ctx := cmd.Context()
 		return studies.Read(ctx, func(r backend.Reader) error {
 			if !*trials && *state == "" {
-				return listing.Leaderboards(ctx, cmd.OutOrStdout(), *format, r, names, *limit)
+				return listing.Leaderboards(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr(), *format, r, names, *limit)
 			}
 			filter := store.Filter{State: study.State(*state), Page: store.Page{Limit: *limit}}
 			return listing.Trials(ctx, cmd.OutOrStdout(), *format, r, names[0], filter)

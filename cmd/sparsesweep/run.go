@@ -166,7 +166,7 @@ func (f *runFlags) runStudies(ctx context.Context, cmd *cobra.Command, c *coordi
 	if *f.format == table.Table {
 		limit = runLeaderboardRows
 	}
-	if err := listing.Leaderboards(ctx, cmd.OutOrStdout(), *f.format, client, names, limit); err != nil {
+	if err := listing.Leaderboards(ctx, cmd.OutOrStdout(), display, *f.format, client, names, limit); err != nil {
 		return err
 	}
 	return backend.CheckComplete(ctx, display, client, statuses)

@@ -36,10 +36,14 @@ type Choice struct {
 // Row is a row of a comparison.
 type Row struct {
 	Choice
-	Group      []param.Value // of Question.By; the zero Value where the model does not use one
-	Score      Summary
-	Reference  Choice     // its Config is nil if there is none
-	Difference Difference // of the score, less the reference's; empty if they are one, or have other draws
+	Group []param.Value // of Question.By; the zero Value where the model does not use one
+	Score Summary
+	// WithinSeeds is the score if each seed chooses by itself among the Candidates: the
+	// configurations that this row is the best of. A row that is no winner has neither.
+	WithinSeeds Summary
+	Candidates  []*Config
+	Reference   Choice     // its Config is nil if there is none
+	Difference  Difference // of the score, less the reference's; empty if they are one, or have other draws
 }
 
 // Compare answers a question. The rows come study by study, and in the order of their groups or ranks.
@@ -65,6 +69,7 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 	for i := range rows {
 		r := &rows[i]
 		r.Score, r.Difference = r.Config.Summary(q.Score), noDifference
+		r.WithinSeeds = r.Table.withinSeeds(r.Candidates, q.Score)
 		r.Reference.Table = cmp.Or(q.AgainstStudy, r.Table)
 		if len(q.By) == 0 {
 			r.Reference.Table = cmp.Or(q.AgainstStudy, rows[0].Table)
@@ -82,7 +87,7 @@ func Compare(tables []*Table, q Question) ([]Row, error) {
 		}
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Score.N > 0 }) {
-		return nil, usererr.Errorf("no configuration to compare has a %s, for want of samples to measure it on; choose another score", q.Score)
+		return nil, usererr.Errorf("no configuration to compare has a %s, for want of samples to measure it on, or because an earlier version trained it; choose another score", q.Score)
 	}
 	if !found && len(q.Against) > 0 {
 		return nil, usererr.Errorf("no finished configuration has %s to compare against; the results command lists them", spell(q.Against))
@@ -129,7 +134,7 @@ func (t *Table) has(c *Config, conditions []param.Setting) bool {
 
 func (q Question) choose(t *Table, studies int) []Row {
 	var rows []Row
-	seen, baseline := map[string]bool{}, t.Baseline()
+	rowOf, baseline := map[string]int{}, t.Baseline()
 	group, key := make([]param.Value, len(q.By)), []byte{}
 	for _, c := range t.Ranked {
 		if !t.allows(c, q.Where) {
@@ -139,6 +144,7 @@ func (q Question) choose(t *Table, studies int) []Row {
 			if q.Limit == 0 || len(rows) < q.Limit || c == baseline {
 				rows = append(rows, Row{Choice: Choice{t, c}})
 			}
+			rows[0].Candidates = append(rows[0].Candidates, c)
 			continue
 		}
 		key = key[:0]
@@ -147,10 +153,12 @@ func (q Question) choose(t *Table, studies int) []Row {
 			key = append(key, byte(group[i].Kind()))
 			key = append(key, group[i].Encode()+" "...)
 		}
-		if !seen[string(key)] {
-			seen[string(key)] = true
+		at, seen := rowOf[string(key)]
+		if !seen {
+			at, rowOf[string(key)] = len(rows), len(rows)
 			rows = append(rows, Row{Choice: Choice{t, c}, Group: slices.Clone(group)})
 		}
+		rows[at].Candidates = append(rows[at].Candidates, c)
 	}
 	slices.SortStableFunc(rows, q.CompareGroups)
 	return rows

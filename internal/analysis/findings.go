@@ -3,13 +3,12 @@ package analysis
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/sparsesweep/sparsesweep/internal/objective"
 	"github.com/sparsesweep/sparsesweep/internal/param"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Baseline returns the best baseline of the first model that has one, in the order of the
@@ -64,15 +63,26 @@ func (t *Table) Describe(c *Config) string {
 // the best is, how it compares with the baseline, and whether the search was wide enough.
 func (t *Table) Findings() []string {
 	if t.Best() == nil {
-		return nil
+		return t.Caveats()
 	}
-	var findings []string
-	for _, finding := range []string{t.tieFinding(), t.baselineFinding(), t.drawFinding(), t.edgeFinding()} {
-		if finding != "" {
-			findings = append(findings, finding)
-		}
+	return nonEmpty(slices.Concat([]string{t.tieFinding(), t.baselineFinding()}, t.Caveats(), []string{t.edgeFinding()})...)
+}
+
+// Caveats returns those of the findings without which the leaderboard's figures could mislead.
+func (t *Table) Caveats() []string {
+	if t.Best() == nil {
+		return nonEmpty(t.UnrankedFinding())
 	}
-	return findings
+	choice := strings.Join(nonEmpty(t.hiddenLabelsFinding(), t.optimismFinding()), " ")
+	caveats := nonEmpty(t.majorityFinding(), t.OneClassFinding(), choice, t.UnrankedFinding())
+	if len(t.Ranked) > 1 {
+		caveats = append(caveats, nonEmpty(t.DrawFinding())...)
+	}
+	return caveats
+}
+
+func nonEmpty(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
 func (t *Table) tieFinding() string {
@@ -115,27 +125,19 @@ func (t *Table) baselineFinding() string {
 	}
 	text := fmt.Sprintf("The baseline, plain %s, has rank %d.", baseline.Model, baseline.Rank)
 	// The best was chosen for its objective, which flatters it there.
-	score := trial.TestAccuracy
+	score := t.TestMetric
 	if best.Test.N == 0 {
 		score = t.Study.Metric.Name
 	}
 	switch d := Paired(best, baseline, score); {
+	case t.BelowMajority(baseline, score):
+		text += " It scores below the commonest class, so a gain over it is no win."
 	case d.N == 1:
 		text += fmt.Sprintf(" The best differs from it by %+.4f in %s.", d.Mean, score)
 	case d.N > 1:
 		text += fmt.Sprintf(" The best differs from it by %+.4f in %s (95%% interval %+.4f to %+.4f).", d.Mean, score, d.Low, d.High)
 	}
 	return text
-}
-
-// drawFinding warns of seeds that draw nothing. They vary at most a model's start, so a
-// difference can be the same for all of them, with an interval of no width.
-func (t *Table) drawFinding() string {
-	whole := func(d objective.Domain) bool { return d.Size.Train > 0 && d.Size.Train == d.Size.Samples }
-	if len(t.Ranked) < 2 || t.Best().Objective.N < 2 || !whole(t.Study.Data.Source) || !whole(t.Study.Data.Target) {
-		return ""
-	}
-	return "Every seed trains on the same samples, so the differences look surer than they are; with a lower train, each draws its own."
 }
 
 func (t *Table) edgeFinding() string {

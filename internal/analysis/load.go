@@ -20,10 +20,11 @@ type Source interface {
 	Status(ctx context.Context, name string) (store.Status, error)
 	Definition(ctx context.Context, name string) (*study.Study, error)
 	ScoreRows(ctx context.Context, name string, metrics []string, yield func(store.ScoreRow) error) error
+	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
 
-// Load reads a study.
-func Load(ctx context.Context, source Source, name string) (*Table, error) {
+// Load reads a study with its metric, its test scores for that and for accuracy, and any other scores named.
+func Load(ctx context.Context, source Source, name string, scores ...string) (*Table, error) {
 	status, err := source.Status(ctx, name)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,9 @@ func Load(ctx context.Context, source Source, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := newBuilder(definition, max(0, min(status.Trials, study.MaxTrials)))
+	metrics := append([]string{definition.Metric.Name, definition.TestMetric(), trial.TestAccuracy}, scores...)
+	slices.Sort(metrics)
+	g := newBuilder(definition, slices.Compact(metrics), max(0, min(status.Trials, study.MaxTrials)))
 	err = source.ScoreRows(ctx, name, g.metrics, func(b store.ScoreRow) error {
 		g.add(&b)
 		return nil
@@ -45,13 +48,13 @@ func Load(ctx context.Context, source Source, name string) (*Table, error) {
 		return nil, err
 	}
 	t.Revision = status.Revision
-	return t, nil
+	return t, t.loadMajority(ctx, source)
 }
 
 // New makes the table of a study's trials, which may come in any order. Their metrics stand in
 // the order in which the study's objective lists them.
 func New(s *study.Study, rows []store.ScoreRow) (*Table, error) {
-	g := newBuilder(s, len(rows))
+	g := newBuilder(s, s.ObjectiveSpace().MetricNames(nil), len(rows))
 	for i := range rows {
 		g.add(&rows[i])
 	}
@@ -75,9 +78,8 @@ type builder struct {
 
 var never = time.Time{}.UnixMicro()
 
-func newBuilder(s *study.Study, trials int) *builder {
+func newBuilder(s *study.Study, metrics []string, trials int) *builder {
 	configs := trials / max(1, len(s.Seeds))
-	metrics := s.ObjectiveSpace().MetricNames(nil)
 	return &builder{
 		study: s, metrics: metrics, values: make([]float64, 0, trials*len(metrics)),
 		trials: make([]Trial, 0, trials), positions: make([]keyed, 0, trials), finishes: make([]int64, 0, trials),
@@ -106,6 +108,7 @@ func (g *builder) table() (*Table, error) {
 	t := &Table{
 		Study: g.study, Revision: objective.Revision, Parameters: g.study.Space().Table,
 		Trials: make([]*Trial, n), Configs: make([]*Config, 0, len(g.labels)),
+		TestMetric: g.study.TestMetric(), Majority: &Config{metrics: g.metrics},
 	}
 	t.effects = sync.OnceValue(t.fitEffects)
 	configs := make([]Config, len(g.labels))
@@ -162,7 +165,7 @@ func (t *Table) rank() {
 		asked[seed] = true
 	}
 	for _, c := range t.Configs {
-		c.sumUp(asked)
+		c.sumUp(asked, t.TestMetric)
 	}
 	order, listed := make([]keyed, 0, len(t.Configs)), make([]bool, len(t.Configs))
 	for _, trial := range t.Trials {
@@ -189,7 +192,7 @@ func (t *Table) rank() {
 }
 
 // sumUp takes the seeds of the study's last submission.
-func (c *Config) sumUp(asked map[int64]bool) {
+func (c *Config) sumUp(asked map[int64]bool, testMetric string) {
 	slices.SortFunc(c.Trials, func(a, b *Trial) int { return cmp.Compare(a.Seed, b.Seed) })
 	var objective, test moments
 	missing := len(asked)
@@ -198,7 +201,7 @@ func (c *Config) sumUp(asked map[int64]bool) {
 			continue
 		}
 		objective.add(t.Objective)
-		test.add(t.Score(trial.TestAccuracy))
+		test.add(t.Score(testMetric))
 		if asked[t.Seed] {
 			missing--
 		}

@@ -65,7 +65,7 @@ func TestTableAgreesWithTheViews(t *testing.T) {
 				strings.Replace(file("up", "maximize", "mu_p: [4, 5]"), "[2, 0, 1]", "[3, 0]", 1), file("down", "minimize", "crop: [true, false]"))
 			for _, source := range []analysis.Source{s, serve(t, s)} {
 				for name, axes := range map[string]string{"up": "model mu mu_p", "down": "model crop mu"} {
-					table, err := analysis.Load(t.Context(), source, name)
+					table, err := analysis.Load(t.Context(), source, name, trial.StandardMetrics[:]...)
 					must(t, err)
 					checkAxes(t, table, axes)
 					checkEffects(t, s, table)

@@ -21,8 +21,14 @@ type Table struct {
 	Ranked     []*Config    // those with an objective, best first, as in the view leaderboard
 	Trials     []*Trial     // in the order of the study
 
-	fixed   map[string]param.Config // for each model, the values of the parameters that do not vary
-	effects func() []Effect         // fits them once
+	TestMetric string // the study's metric as measured on test samples, or else test accuracy
+	// Majority is no configuration of the study. For the seeds of the best, as far as they are known,
+	// its trials have the scores of always answering the commonest class.
+	Majority *Config
+
+	oneClassSeeds int                     // of those, the seeds with which the best predicts one class
+	fixed         map[string]param.Config // for each model, the values of the parameters that do not vary
+	effects       func() []Effect         // fits them once
 }
 
 // Axis is a parameter that varies among the trials of a study, whichever submission they came
@@ -53,7 +59,7 @@ type Config struct {
 	Label     string   // as [param.Config.Encode] gives it: "ptdsc mu=0"
 	Trials    []*Trial // by seed
 	Objective Summary
-	Test      Summary // of the test accuracy
+	Test      Summary // of Table.TestMetric
 	Complete  bool    // it has an objective for each seed of the study's last submission
 	Rank      int     // from 1, or 0 if no seed has an objective
 

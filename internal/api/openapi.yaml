@@ -244,6 +244,11 @@ paths:
     get:
       operationId: listScores
       summary: Every trial's scores, in a compact form for analysis
+      parameters:
+        - name: metric
+          in: query
+          description: A score to list. Repeat it for several. Without it, all are listed.
+          schema: {type: array, items: {type: string}}
       responses:
         "200":
           description: |

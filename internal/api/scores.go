@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -28,6 +29,9 @@ func (a api) scores(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	metrics := s.MetricColumns()
+	if asked := r.URL.Query()["metric"]; asked != nil {
+		metrics = slices.DeleteFunc(metrics, func(name string) bool { return !slices.Contains(asked, name) })
+	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	out := bufio.NewWriterSize(w, 64<<10)
 	err = csv.NewWriter(out).WriteAll([][]string{slices.Concat(scoreColumns, metrics)})
@@ -70,7 +74,7 @@ func appendNumber(line []byte, x float64) []byte {
 
 // ScoreRows is [store.Store.ScoreRows] through a coordinator.
 func (c *Client) ScoreRows(ctx context.Context, name string, metrics []string, yield func(store.ScoreRow) error) error {
-	response, err := c.do(ctx, http.MethodGet, studyPath(name)+"/scores", nil)
+	response, err := c.do(ctx, http.MethodGet, studyPath(name)+"/scores?"+url.Values{"metric": metrics}.Encode(), nil)
 	if err != nil {
 		return err
 	}

@@ -105,7 +105,7 @@ func TestASecondObjectiveIsPrunedAndRanked(t *testing.T) {
 			"shape,,4,-1000000; shape,,4,0; x,-2,4,0; x,0,4,-4000000000")
 
 		for _, source := range []analysis.Source{e.store, e.client} {
-			loaded, err := analysis.Load(e.Context(), source, "q")
+			loaded, err := analysis.Load(e.Context(), source, "q", "tiny")
 			e.must(err)
 			best := loaded.Best()
 			got := fmt.Sprint(loaded.Describe(best), ": ", best.Objective.Mean, " ", best.Summary("tiny").Mean, " ", loaded.Axis("x").Values, " ", loaded.Standing(loaded.Ranked[1]))

@@ -4,6 +4,7 @@ package study
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -85,6 +86,11 @@ func (s *Study) MetricColumns() []string {
 	standard := trial.StandardMetrics[:]
 	others := s.ObjectiveSpace().MetricNames(func(m objective.Metric) bool { return !slices.Contains(standard, m.Name) })
 	return slices.Concat(standard, others)
+}
+
+// TestMetric returns the study's metric as measured on test samples, or else test accuracy.
+func (s *Study) TestMetric() string {
+	return cmp.Or(s.ObjectiveSpace().Metric(s.Metric.Name).OnTest, trial.TestAccuracy)
 }
 
 // Space returns the search space.

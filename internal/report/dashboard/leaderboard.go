@@ -8,7 +8,6 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/study"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 const (
@@ -67,7 +66,7 @@ func columnsOf(t *analysis.Table) []column {
 	}
 	return append(columns,
 		column{string(t.Study.Metric.Name), func(c *analysis.Config) float64 { return c.Objective.Mean }, t.Study.Metric.Goal == study.Maximize},
-		column{string(trial.TestAccuracy), func(c *analysis.Config) float64 { return c.Test.Mean }, true})
+		column{t.TestMetric, func(c *analysis.Config) float64 { return c.Test.Mean }, true})
 }
 
 // sorted keeps ties in the order of their ranks.

@@ -19,7 +19,6 @@ import (
 type Source interface {
 	analysis.Source
 	analysis.ResultSource
-	Trial(ctx context.Context, name, id string) (store.Detail, error)
 }
 
 // ReportOptions say how much a report holds.

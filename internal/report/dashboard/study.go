@@ -75,6 +75,14 @@ func newStudyView(h studyHeader, s *snapshot) studyView {
 	return v
 }
 
+// Compared names the score in which the tiles set the best beside the others.
+func (v studyView) Compared() string {
+	if v.Best.Test.N > 0 {
+		return v.Findings.TestMetric
+	}
+	return v.Study.Metric.Name
+}
+
 type studyPage struct {
 	layout
 	View studyView

@@ -20,6 +20,10 @@ type ComparisonStyle struct {
 	Details bool // print a row for each group of each study, rather than a column for each study
 }
 
+func (s ComparisonStyle) forPeople() bool {
+	return s.Format == table.Table || s.Format == table.Markdown || s.Format == table.LaTeX
+}
+
 // comparison is a question about some studies, with its answer.
 type comparison struct {
 	analysis.Question
@@ -28,30 +32,40 @@ type comparison struct {
 	scores  scoreFormat
 }
 
-// Comparison compares studies and prints the result. The score defaults to test accuracy, or
-// without test samples to the objective.
-func Comparison(w io.Writer, style ComparisonStyle, studies []*analysis.Table, q analysis.Question) error {
-	hasTestScore := func(t *analysis.Table) bool { return t.Best() != nil && t.Best().Test.N > 0 }
-	if slices.ContainsFunc(studies, hasTestScore) {
-		q.Score = cmp.Or(q.Score, trial.TestAccuracy)
-	}
-	q.Score = cmp.Or(q.Score, studies[0].Study.Metric.Name)
+// Comparison compares studies and prints the result. The caveats of a format for programs go to log.
+func Comparison(w, log io.Writer, style ComparisonStyle, studies []*analysis.Table, q analysis.Question) error {
+	q.Score = cmp.Or(q.Score, defaultScore(studies, style.forPeople()))
 	rows, err := analysis.Compare(studies, q)
 	if err != nil {
 		return err
 	}
 	c := comparison{Question: q, studies: studies, rows: rows, scores: fraction}
-	if style.Percent {
+	if style.Percent && style.forPeople() {
 		c.scores = percentage
 	}
 	hasReference := len(q.Against) > 0 || q.AgainstStudy != nil
 	switch {
-	case style.Format != table.Table && style.Format != table.Markdown && style.Format != table.LaTeX:
+	case !style.forPeople():
+		printNotes(log, "", append([]string{c.choiceNote()}, c.caveats()...))
 		return table.Print(w, style.Format, rows, c.exportRow)
 	case len(q.By) > 0 && len(studies) > 1 && !style.Details && !hasReference:
 		return c.wideTable().Print(w, style.Format)
 	}
 	return c.longTable().Print(w, style.Format)
+}
+
+// defaultScore is test accuracy, or without test samples the objective. For people, it is the test
+// score of the metric that the studies share; programs expect columns of fixed names.
+func defaultScore(studies []*analysis.Table, forPeople bool) string {
+	hasTestScore := func(t *analysis.Table) bool { return t.Best() != nil && t.Best().Test.N > 0 }
+	hasOtherMetric := func(t *analysis.Table) bool { return t.TestMetric != studies[0].TestMetric }
+	switch {
+	case !slices.ContainsFunc(studies, hasTestScore):
+		return studies[0].Study.Metric.Name
+	case forPeople && !slices.ContainsFunc(studies, hasOtherMetric):
+		return studies[0].TestMetric
+	}
+	return trial.TestAccuracy
 }
 
 // exportRow has the columns of the formats for programs.
@@ -147,10 +161,14 @@ func (c comparison) isRanking() bool { return len(c.By) == 0 && len(c.studies) =
 // scoreCell adds the number of seeds to a mean that lacks some of the study's.
 func (c comparison) scoreCell(r analysis.Row) table.Cell {
 	text := c.scores.meanAndStd(r.Score)
-	if text != "" && !r.Config.Complete {
+	if text != "" && lacksSeeds(r) {
 		text += fmt.Sprintf(" (%d)", r.Score.N)
 	}
 	return numberCell(text)
+}
+
+func lacksSeeds(r analysis.Row) bool {
+	return !r.Config.Complete || 0 < r.Score.N && r.Score.N < r.Config.Objective.N
 }
 
 func (c comparison) differenceCell(r analysis.Row) table.Cell {

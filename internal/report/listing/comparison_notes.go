@@ -13,11 +13,8 @@ import (
 
 // scoreNotes say what the figures are, so that a table can be understood apart from its command.
 func (c comparison) scoreNotes() []string {
-	var metrics, seedCounts []string
+	var seedCounts []string
 	for _, r := range c.rows {
-		if metric := string(r.Table.Study.Metric.Name); !slices.Contains(metrics, metric) {
-			metrics = append(metrics, metric)
-		}
 		n := strconv.Itoa(max(len(r.Config.Trials), len(r.Table.Study.Seeds)))
 		if !slices.Contains(seedCounts, n) {
 			seedCounts = append(seedCounts, n)
@@ -31,17 +28,32 @@ func (c comparison) scoreNotes() []string {
 	if slices.Equal(seedCounts, []string{"1"}) {
 		spread = "one seed"
 	}
-	notes := []string{fmt.Sprintf("%s: %s. Configurations are chosen on %s.", score, spread, strings.Join(metrics, " or "))}
-	if slices.Contains(metrics, string(c.Score)) {
+	notes := []string{fmt.Sprintf("%s: %s. %s", score, spread, c.choiceNote())}
+	if slices.ContainsFunc(c.rows, func(r analysis.Row) bool { return r.Table.Study.Metric.Name == c.Score }) {
 		notes = append(notes, "The score is also the one that chose them, which flatters the best.")
 	}
 	if c.mixesLabeledFractions() {
 		notes = append(notes, "The choice is across values of labeled_fraction, and so favours the most labels; --by or --where keeps them apart.")
 	}
-	if slices.ContainsFunc(c.rows, func(r analysis.Row) bool { return !r.Config.Complete }) {
+	if slices.ContainsFunc(c.rows, lacksSeeds) {
 		notes = append(notes, "A number in parentheses counts the seeds of a configuration that lacks some.")
 	}
-	return notes
+	return append(notes, c.caveats()...)
+}
+
+// choiceNote names what chose the configurations.
+func (c comparison) choiceNote() string {
+	var metrics []string
+	for _, r := range c.rows {
+		metric := r.Table.Study.Metric.Name
+		if r.Table.UsesHiddenLabels() {
+			metric += " (by hidden target labels)"
+		}
+		if !slices.Contains(metrics, metric) {
+			metrics = append(metrics, metric)
+		}
+	}
+	return "Configurations are chosen on " + strings.Join(metrics, " or ") + "."
 }
 
 // mixesLabeledFractions reports whether the best of a group is chosen among tasks with more and fewer labels.

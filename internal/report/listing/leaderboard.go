@@ -11,14 +11,14 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/report/table"
 	"github.com/sparsesweep/sparsesweep/internal/store"
-	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
 // Leaderboards prints at most limit configurations of each study, or with 0 all of them. A table
-// for people is printed for each study. Any other format has the rows of all studies together.
-func Leaderboards(ctx context.Context, w io.Writer, format table.Format, source Source, names []string, limit int) error {
+// for people is printed for each study. Any other format has the rows of all studies together,
+// and its caveats go to log.
+func Leaderboards(ctx context.Context, w, log io.Writer, format table.Format, source Source, names []string, limit int) error {
 	if format != table.Table {
-		return table.Stream(w, format, rankingRow, func(yield func(store.Ranking) error) error {
+		err := table.Stream(w, format, rankingRow, func(yield func(store.Ranking) error) error {
 			for _, name := range names {
 				if err := source.Leaderboard(ctx, name, store.Page{Limit: limit}, yield); err != nil {
 					return err
@@ -26,14 +26,21 @@ func Leaderboards(ctx context.Context, w io.Writer, format table.Format, source 
 			}
 			return nil
 		})
+		if err != nil {
+			return err
+		}
 	}
 	for _, name := range names {
-		if len(names) > 1 {
-			fmt.Fprintf(w, "\n%s\n", table.Sanitize(name))
-		}
 		t, err := analysis.Load(ctx, source, name)
 		if err != nil {
 			return err
+		}
+		if format != table.Table {
+			printNotes(log, name+": ", t.Caveats())
+			continue
+		}
+		if len(names) > 1 {
+			fmt.Fprintf(w, "\n%s\n", table.Sanitize(name))
 		}
 		if err := leaderboard(t, limit).Print(w, format); err != nil {
 			return err
@@ -73,7 +80,7 @@ func leaderboard(t *analysis.Table, limit int) table.Document {
 	}
 	doc.Notes = append(doc.Notes, findings...)
 	switch omitted := len(t.Ranked) - len(shown); {
-	case len(shown) == 0:
+	case len(shown) == 0 && len(findings) == 0:
 		doc.Notes = []string{"No trial has succeeded yet."}
 	case omitted > 0:
 		doc.Notes = append(doc.Notes, fmt.Sprintf("%d more with: sparsesweep results %q", omitted, t.Study.Name))
@@ -122,7 +129,7 @@ func rankingTable(t *analysis.Table, shown []*analysis.Config, narrow bool) tabl
 	}
 	addIfVarying("seeds", func(c config) table.Cell { return numberCell(strconv.Itoa(c.Objective.N)) })
 	add(string(t.Study.Metric.Name), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Objective)) })
-	add(string(trial.TestAccuracy), func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Test)) })
+	add(t.TestMetric, func(c config) table.Cell { return numberCell(fraction.meanAndStd(c.Test)) })
 	if len(constants) > 0 {
 		doc.Notes = []string{"The same in every row: " + strings.Join(constants, " ")}
 	}

@@ -5,6 +5,7 @@ package listing
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/sparsesweep/sparsesweep/internal/analysis"
 	"github.com/sparsesweep/sparsesweep/internal/param"
@@ -41,6 +42,13 @@ func (f scoreFormat) meanAndStd(s analysis.Summary) string {
 		return f.plain(s.Mean)
 	}
 	return f.plain(s.Mean) + " ± " + f.plain(s.Std)
+}
+
+// printNotes prints the notes that a format for programs has no place for.
+func printNotes(log io.Writer, prefix string, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(log, "note:", table.Sanitize(prefix+note))
+	}
 }
 
 func textCell(text string) table.Cell   { return table.Cell{Text: text} }

@@ -95,7 +95,7 @@ func shortResultRow(t *analysis.Table) func(*table.Row, store.Result) {
 		}
 		row.Int64("seed", r.Seed)
 		row.OptionalFloat(string(t.Study.Metric.Name), r.Objective)
-		row.OptionalFloat("test_accuracy", r.TestAccuracy)
+		row.OptionalFloat(t.TestMetric, r.Metric(t.TestMetric))
 		row.OptionalFloat("cpu_seconds", r.CPUSeconds)
 		row.OptionalText("error", r.Error)
 	}
