@@ -16,6 +16,9 @@ func (p plan) grid() []setting {
 		return p.unpairedGrid()
 	}
 	models := setting{"model", "[majority, logistic, ptdsc]", "two baselines, and sparse coding"}
+	if p.kind == wide || p.kind == counts {
+		models.value = "[majority, logistic, tdsc]" // projections, like PCA, would take minutes to fit
+	}
 	weights := p.adaptation()
 	if min(p.train[0], p.train[1]) < leastToCode {
 		models, weights = setting{"model", "[majority, logistic]", "there are too few samples for sparse coding"}, nil
@@ -24,9 +27,7 @@ func (p plan) grid() []setting {
 }
 
 func (p plan) preprocessing() []setting {
-	const components, imageSize = 96, 16
 	sampleNorm := setting{"sample_norm", "5", "a length that suits the models' defaults"}
-	pca := setting{"pca", strconv.Itoa(min(components, p.train[0]+p.train[1]-1)), "keeps a trial short"}
 	switch p.kind {
 	case images:
 		list := []setting{{"image_size", strconv.Itoa(min(p.imageSide, imageSize)), "the samples look like images"}, sampleNorm}
@@ -35,9 +36,9 @@ func (p plan) preprocessing() []setting {
 		}
 		return list
 	case counts:
-		return []setting{{"standardize", "histogram", "the features look like counts"}, p.scaleOn(), pca, sampleNorm}
+		return []setting{{"standardize", "histogram", "the features look like counts"}, p.scaleOn(), sampleNorm}
 	case wide:
-		return []setting{zscore, p.scaleOn(), pca, sampleNorm}
+		return []setting{zscore, p.scaleOn(), sampleNorm}
 	}
 	return []setting{zscore, p.scaleOn()}
 }
@@ -70,20 +71,20 @@ func (p plan) classifier() (list []setting) {
 // adaptation returns the settings that move the domains together. Pseudo-labels need clusters and
 // known class shares, which a table seldom has.
 func (p plan) adaptation() []setting {
-	means := []setting{mu, {"mu_p", "0", "more also pulls their projected means together"}}
 	selfTraining := []setting{
 		{"self_training_rounds", "[0, 10]", "learns from its own labels for the target"},
 		{"class_shares", "source", "what those labels expect of the target"},
 	}
 	switch p.kind {
 	case table:
-		return means
+		return []setting{mu, {"mu_p", "0", "more also pulls their projected means together"}}
 	case images:
 		return append(selfTraining,
 			setting{"matching_rounds", "[0, 30]", "turns the target onto the source"},
 			setting{"epochs", "0", "skips the supervised phase, to save time"})
 	}
-	return append(means, selfTraining...)
+	const mostAtoms = 64
+	return append(selfTraining, mu, setting{"atoms", strconv.Itoa(min(mostAtoms, p.train[0])), "the size of the dictionary"})
 }
 
 // unpairedGrid has the models with a projection for each domain.

@@ -19,11 +19,14 @@ type plan struct {
 
 // These bound the time of a trial, whatever the size of the files.
 const (
-	mostSamples = 2000       // of a domain
-	mostValues  = 20_000_000 // of a domain's training samples
+	mostSamples = 2000      // of a domain
+	mostValues  = 5_000_000 // of a domain's training samples
 
-	// PCA takes time by the cube of the features or of the samples, whichever are fewer.
-	mostPCASize = 1200
+	imageSize = 16
+
+	// Projections start as principal axes, which take time by the cube of the features or of the
+	// samples, whichever are fewer.
+	mostPCASize = 500
 )
 
 // With fewer samples than these, a domain has none to spare.
@@ -37,9 +40,12 @@ const (
 func newPlan(data profile) plan {
 	p := plan{profile: data}
 	features := max(p.features[0], p.features[1])
-	most := min(mostSamples, max(mostValues/features, leastToSubsample))
-	if features > mostPCASize && p.kind != images {
-		most = min(most, mostPCASize/2)
+	if p.kind == images { // which are resized first
+		features = imageSize * imageSize
+	}
+	most := min(mostSamples, max(mostValues/features, 2*leastToSubsample))
+	if p.kind == unpaired && features > mostPCASize {
+		most = min(most, mostPCASize)
 	}
 	if p.labeledShare*float64(p.samples[1]) >= leastToTest && !p.fixedTest {
 		p.test = min(p.samples[1]/3, most)

@@ -21,7 +21,7 @@ const (
 	unpaired             // the domains have different features
 )
 
-// mostTableFeatures is how many features the models can take without PCA, and still be quick.
+// mostTableFeatures is how many features ptdsc can take, and still be quick.
 const mostTableFeatures = 128
 
 // A profile is all that a plan knows of the data.

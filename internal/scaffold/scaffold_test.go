@@ -82,14 +82,14 @@ func TestStudySuitsTheData(t *testing.T) {
 		want           []string
 	}{
 		"table": {plain, plain, []string{
-			"metric: validation_accuracy", "model: [majority, logistic, ptdsc]", "scale_on: [source, each]", "test: 30", "test_seed: 0", "train: 81", "!pca"}},
+			"metric: validation_accuracy", "model: [majority, logistic, ptdsc]", "scale_on: [source, each]", "test: 30", "test_seed: 0", "train: 81"}},
 		"unequal classes": {plain, samples{rows: 90, features: 5, every: 5}, []string{"metric: validation_balanced_accuracy", "class_weight: [none, balanced]"}},
 		"no labels":       {plain, samples{rows: 90, features: 5}, []string{"metric: label_free_score", "scale_on: source", "!test"}},
 		"tiny":            {samples{rows: 6, features: 1, every: 2}, samples{rows: 4, features: 1, every: 2}, []string{"model: [majority, logistic]", "seeds: [0]"}},
 		"long":            {samples{rows: 9000, features: 2, every: 2}, samples{rows: 9001, features: 2, every: 2}, []string{"train: 2000", "test: 2000"}},
 		"square, no image": {samples{rows: 60, features: 144, every: 2}, samples{rows: 45, features: 144, every: 2}, []string{
-			"standardize: zscore", "pca: 83", "!image_size"}},
-		"counts":          {samples{60, 150, 2, "", true}, samples{90, 150, 2, "", true}, []string{"standardize: histogram", "pca: 96"}},
+			"standardize: zscore", "atoms: 54", "!image_size"}},
+		"counts":          {samples{60, 150, 2, "", true}, samples{90, 150, 2, "", true}, []string{"standardize: histogram", "model: [majority, logistic, tdsc]"}},
 		"other features":  {plain, samples{90, 8, 2, "other", false}, []string{"model: [majority, ptdsc, sddl]", "labeled_fraction: 0.3", "!scale_on"}},
 		"an extra column": {samples{rows: 90, features: 6, every: 2}, plain, []string{"exclude: f5", "model: [majority, logistic, ptdsc]"}},
 	} {
@@ -107,7 +107,7 @@ func TestImages(t *testing.T) {
 func TestTrainingStaysSmall(t *testing.T) {
 	for _, features := range []int{10, 1000, 5000, 1_000_000} {
 		p := newPlan(profile{kind: wide, samples: [2]int{1e6, 1e6}, features: [2]int{features, features}, labeledShare: 1})
-		if total := p.train[0] + p.train[1]; total > 4000 || min(total, features) > mostPCASize || total*features > 1e8 {
+		if total := p.train[0] + p.train[1]; total > 4000 || total > 200 && total*features > 1e7 {
 			t.Errorf("%d samples of %d features", total, features)
 		}
 	}
