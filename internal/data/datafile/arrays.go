@@ -87,7 +87,26 @@ func (r *reader) readVariables(entries []arrayfile.Entry) (*Table, error) {
 		return nil, named(usererr.Errorf("it has %d samples, but there are %d labels; name the labels that belong to these samples", t.Rows, len(labels)))
 	}
 	t.Labels = labels
-	return t, named(t.checkFinite(numberedFeature))
+	return t, named(r.checkValues(t))
+}
+
+// checkValues takes NaN for a missing value, as in a table, and refuses an infinite one.
+func (r *reader) checkValues(t *Table) error {
+	r.blankMissingNumbers(t.Floats)
+	place := func(k int) string { return numberedSample(k/t.Cols) + ", " + numberedFeature(k%t.Cols) }
+	if k := slices.IndexFunc(t.Floats, isInfinite); k >= 0 {
+		return usererr.Errorf("%s: %s", place(k), notFiniteReason(float64(t.Floats[k])))
+	}
+	first, gaps := 0, 0
+	for k, v := range slices.Backward(t.Floats) {
+		if v != v {
+			first, gaps = k, gaps+1
+		}
+	}
+	if gaps > 0 {
+		r.note("missing values are filled in: %d of %d, starting at %s", gaps, len(t.Floats), place(first))
+	}
+	return nil
 }
 
 // readStack reads samples that lie along the first axis of an entry, or along its last.

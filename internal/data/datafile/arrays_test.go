@@ -1,7 +1,9 @@
 package datafile
 
 import (
+	"math"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/data/arrayfile"
@@ -54,4 +56,12 @@ func TestIndicatorLabels(t *testing.T) {
 	wantUserError(t, withY(3, 2, 0, 1, 1, 1, 1, 0), Request{}, `variable "Y", row 2: it has 2 labels`)
 	wantUserError(t, withY(2, 3, 0, 1, 1, 1, 0, 1), Request{}, `variable "Y", column 3: it has 2 labels`)
 	wantUserError(t, withY(3, 2, 0, 1, -1, 1, 1, 0), Request{}, "neither a label for each sample nor one-hot")
+}
+
+func TestGapsInAnArray(t *testing.T) {
+	x := npz(arrayfile.NewArray("X", []float64{1, 2, math.NaN(), -999}, 2, 2))
+	notes := wantTable(t, x, Request{MissingValues: []string{"-999"}}, `2×2 [1 2 NaN NaN] []`)
+	if !strings.Contains(notes, "2 of 4, starting at sample 2, feature 1") {
+		t.Error(notes)
+	}
 }

@@ -62,7 +62,7 @@ func TestVariables(t *testing.T) {
 	wantUserError(t, npz(arrayfile.NewArray("X", stack, 6, 2), y), Request{}, `variable "X": it is 6×2, but there are 3 labels`)
 	wantUserError(t, npz(arrayfile.NewArray("A", values, 3, 2), arrayfile.NewArray("B", values, 3, 2)), Request{}, "A (3×2), B (3×2)")
 	wantUserError(t, npz(rows, y), Request{Labels: "z"}, "the file holds: X (3×2), y (3)")
-	wantUserError(t, npz(arrayfile.NewArray("X", []float64{1, 2, math.NaN(), 4}, 2, 2)), Request{}, `variable "X": sample 2, feature 1: the value is NaN`)
+	wantUserError(t, npz(arrayfile.NewArray("X", []float64{1, 2, math.Inf(1), 4}, 2, 2)), Request{}, `variable "X": sample 2, feature 1: the value is infinite`)
 }
 
 func TestParquet(t *testing.T) {
