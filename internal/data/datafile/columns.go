@@ -20,7 +20,7 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 		return nil, err
 	}
 	if table.rows() == 0 || totalWidth(features) == 0 {
-		return nil, usererr.Errorf("it has %d rows and %d columns of features; check that this is the data, or set separator", table.rows(), totalWidth(features))
+		return nil, usererr.Errorf("it has %d rows and %d columns of features; check that this is the data, and set separator or categorical if it is", table.rows(), totalWidth(features))
 	}
 	if err := CheckSize(r.MaxBytes, table.rows(), totalWidth(features)); err != nil {
 		return nil, err

@@ -9,6 +9,9 @@ import (
 
 var idName = regexp.MustCompile(`^(?i:(.*[ _.-])?(id|idx|index|uuid)|id[ _.-].*|(sample|row|image|record)[ _.-]?(id|no\.?|nr|num|number)|row|rownames|no\.|nr\.?|#|file([ _]?name)?|path|unnamed: \d+|__index_level_\d+__)$|[a-z](Id|ID)$`)
 
+// measureName is a name such as body_mass_index, which is that of an id only above whole numbers.
+var measureName = regexp.MustCompile(`(?i)[ _.-]index$`)
+
 // With fewer rows than these, a real feature could count up, or never repeat, by chance.
 const (
 	minRowsForCounter  = 8
@@ -38,6 +41,7 @@ func (p *columnRoles) dropIdentifiers() error {
 		var reason string
 		switch {
 		case c.width != 1 || p.categorical[c]:
+		case !c.index && measureName.MatchString(c.name) && !p.stats(c).whole:
 		case c.index || idName.MatchString(c.name):
 			reason = "is an id"
 		case p.label != nil && labelName.MatchString(c.name) && len(c.name) > 1:

@@ -134,20 +134,30 @@ func (p *columnRoles) whyNoFeature(c *column) string {
 	case c.kind == dateKind:
 		return "holds dates or times, and is left out"
 	case c.kind == nameKind && c.stats.filled.distinct > maxCategories:
-		return fmt.Sprintf("has %d different words, over the limit of %d categories, and is left out; categorical allows %d", c.stats.filled.distinct, maxCategories, maxNamedCategories)
+		return fmt.Sprintf("has %d different words, over the limit of %d categories (%d if categorical names it), and is left out", c.stats.filled.distinct, maxCategories, maxNamedCategories)
 	case c.kind == nameKind:
 		return fmt.Sprintf("has %d different words in %d cells, as names or free text do, and is left out; name it in categorical to use it", c.stats.filled.distinct, c.stats.filled.cells)
 	case c.isEmpty && c.fault == nil && !slices.Contains(p.chosen, c):
-		return "is empty, and is left out"
+		return "is empty"
 	}
 	return ""
 }
 
-// leaveOut reports whether a column cannot be a feature, and says why.
-func (p *columnRoles) leaveOut(c *column) bool {
-	reason := p.whyNoFeature(c)
-	if reason != "" && (c.name != "" || !c.isEmpty) {
-		p.r.note("%s %s", c, reason)
+// leaveOut returns the columns that can be features, and says why the others cannot.
+func (p *columnRoles) leaveOut(cols []*column) (kept []*column) {
+	var empty []string
+	for _, c := range cols {
+		switch reason := p.whyNoFeature(c); {
+		case reason == "":
+			kept = append(kept, c)
+		case !c.isEmpty:
+			p.r.note("%s %s", c, reason)
+		case c.name != "":
+			empty = append(empty, quote(c.name))
+		}
 	}
-	return reason != ""
+	if empty != nil {
+		p.r.note("empty columns are left out: %s", abridge(empty))
+	}
+	return kept
 }

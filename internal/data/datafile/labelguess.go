@@ -134,11 +134,11 @@ func bothLabelsError(a, b *column) error {
 func (p *columnRoles) checkClassCount() error {
 	s := p.stats(p.label)
 	switch {
-	case !s.nearlyAllDistinct() || len(p.r.Columns) > 0:
-		return nil
-	case p.r.Labels == "":
+	case len(p.r.Columns) > 0:
+	case s.nearlyAllDistinct() && p.r.Labels == "":
 		return usererr.Errorf("%s has %d different values in %d rows, so it hardly holds classes; set labels to the column that does, or to none", p.label, s.filled.distinct, s.filled.cells)
+	case s.filled.distinct > 2*fewValues && 3*s.filled.distinct > s.filled.cells:
+		p.r.note("%s has %d classes in %d rows; set labels to another column if it holds no classes", p.label, s.filled.distinct, s.filled.cells)
 	}
-	p.r.note("%s has %d classes in %d rows; check that labels names the right column", p.label, s.filled.distinct, s.filled.cells)
 	return nil
 }

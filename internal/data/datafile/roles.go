@@ -150,8 +150,9 @@ func (p *columnRoles) findNamedLabel() error {
 		return bothLabelsError(named[0], named[1])
 	case len(named) > 0:
 		p.label = named[0]
-		if other := filter(p.remaining(), isNamedLikeOutcome); len(other) > 0 && p.r.Labels == "" {
-			p.r.note("the labels are taken from %s, not %s; set labels to choose another", p.label, other[0])
+		others := filter(p.remaining(), func(c *column) bool { return c.class || isNamedLikeOutcome(c) })
+		if len(others) > 0 && p.r.Labels == "" {
+			p.r.note("the labels are taken from %s, not %s; set labels to choose another", p.label, others[0])
 		}
 	}
 	return nil
@@ -174,7 +175,7 @@ func (p *columnRoles) features() ([]*column, error) {
 	}
 	if totalWidth(features) != len(p.r.Columns) {
 		p.settleKinds(features)
-		features = slices.DeleteFunc(features, p.leaveOut)
+		features = p.leaveOut(features)
 	}
 	if totalWidth(features) == len(p.r.Columns) {
 		p.applyExpectedKinds(features)

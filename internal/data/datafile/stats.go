@@ -13,7 +13,7 @@ var (
 	measurement = regexp.MustCompile(`^([<>≤≥~=']{1,2} ?|[A-Z]{3} )?[-+]?\d+([.,]\d+)? ?[\pL°/²³]{0,8}$`)
 	// dateOrTime matches how one starts: 2024-03-01, 1/3/24, 1 Mar 2024, March 1, 2024, Mar-24 or 12:30.
 	dateOrTime = regexp.MustCompile(`(?i)^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d{4}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d-[01]\d$|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|` +
-		`\d\d?[-. ]+` + monthName + `[-., ]+\d{2,4}|` + monthName + `[-. ]+\d\d|` + monthName + ` \d, |\d\d?:\d\d)`)
+		`\d\d?[-. ]+` + monthName + `[-., ]+\d{2,4}|` + monthName + `[-. ]+\d\d|` + monthName + ` \d,? |\d\d?:\d\d)`)
 )
 
 const monthName = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?`

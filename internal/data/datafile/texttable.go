@@ -28,7 +28,7 @@ func (t *textTable) scan(maxValues int) error {
 	t.values = make([]float32, 0, min(int64(max(maxValues, 0)), t.r.MaxBytes/4))
 	t.marks = make([]decimalMarks, width)
 	for _, c := range t.cols {
-		c.isEmpty = true
+		c.isEmpty = c.kind == unknownKind // a declared column counts even without values
 	}
 	for rec := range t.samples {
 		if len(rec.cells) != width {
