@@ -60,6 +60,14 @@ func (c *column) String() string {
 	return "column " + quote(c.name)
 }
 
+// shortName is for a list of columns.
+func (c *column) shortName() string {
+	if c.name == "" {
+		return c.String()
+	}
+	return quote(c.name)
+}
+
 // featureName names value k of a cell.
 func (c *column) featureName(k int) string {
 	if c.width == 1 {

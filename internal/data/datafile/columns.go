@@ -54,7 +54,10 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 		return nil, err
 	}
 	t.LikelyID = p.likelyID
-	p.noteFindings(t, features)
+	cols := valueColumns(features)
+	r.noteCategories(t, cols)
+	r.noteGaps(t, cols)
+	r.noteSerialDates(t, cols)
 	return t, r.ctx.Err()
 }
 

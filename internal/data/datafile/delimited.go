@@ -124,6 +124,10 @@ func raggedError(rec record, width int) error {
 
 // readDelimited reads the samples of delimited text or of a worksheet.
 func (r *reader) readDelimited(d *delimitedTable) (*Table, error) {
+	hasValues := slices.ContainsFunc(d.cols, func(c *column) bool { return !c.hasWords && !c.isEmpty })
+	if d.rows() == 1 && d.layout.names == nil && !hasValues && r.Header == nil && len(r.Columns) == 0 {
+		return nil, errNoSamples // the one row is a header
+	}
 	// A file of labels has one column, in which a header looks like a label. pandas names it 0.
 	if d.layout.names != nil && len(r.labels) == d.rows()+1 && r.Header == nil {
 		name := r.labels[0]

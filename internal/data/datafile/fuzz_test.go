@@ -42,7 +42,7 @@ func checkAnyContent(t *testing.T, content []byte) {
 }
 
 func textSeeds() []string {
-	seeds := slices.Clone(untidyTexts)
+	seeds := append(slices.Clone(untidyTexts), clinicText, denseARFF, sparseARFF)
 	for _, c := range badTexts {
 		seeds = append(seeds, c[0])
 	}

@@ -87,7 +87,8 @@ func (p *columnRoles) applyExpectedKinds(features []*column) {
 // isNumbersWithWords reports whether a column with words is meant to hold numbers.
 func (s *columnStats) isNumbersWithWords() bool {
 	// Levels such as 2, 4 and "more", and codes such as tickets, some of which are digits alone.
-	areLevels := s.whole && s.numbers.distinct <= fewValues && 5*s.words.cells >= s.filled.cells && s.words.cells >= 4*s.words.distinct
+	wordsAreCommon := 5*s.words.cells >= s.filled.cells && s.words.cells >= 4*s.words.distinct
+	areLevels := s.whole && s.numbers.distinct <= fewValues && wordsAreCommon && s.signs < s.examined
 	areCodes := s.whole && s.words.distinct > 2*fewValues && 10*s.words.cells >= s.filled.cells
 	switch {
 	case s.isFormatted(), 2*s.measurements > s.examined && s.filled.distinct > 2*fewValues:

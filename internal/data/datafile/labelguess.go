@@ -12,6 +12,7 @@ import (
 var (
 	outcomeName = regexp.MustCompile(`(?i)^(diagnosis|outcome|response|result|survived|churn)$`)
 	groupName   = regexp.MustCompile(`(?i)^(site|domain|batch|split|source|sex|gender|country|region|city)$`)
+	remarkName  = regexp.MustCompile(`(?i)^(notes?|comments?|remarks?|description)$`)
 )
 
 func isNamedLikeOutcome(c *column) bool { return outcomeName.MatchString(c.name) }
@@ -75,6 +76,7 @@ func (p *columnRoles) guessLabel() (err error) {
 
 // likeliestLabel returns the one of left that holds the labels, or nil if none seems to.
 func (p *columnRoles) likeliestLabel(left []*column) (*column, error) {
+	left = prefer(left, func(c *column) bool { return c.kind != wordKind || !remarkName.MatchString(c.name) })
 	// The ends are those of the table, so that features does not move them.
 	all := slices.SortedFunc(slices.Values(slices.Concat(left, p.chosen)), func(a, b *column) int { return a.position - b.position })
 	first, last := all[0], all[len(all)-1]
@@ -82,7 +84,8 @@ func (p *columnRoles) likeliestLabel(left []*column) (*column, error) {
 		return last, nil
 	}
 	texts := filter(left, func(c *column) bool {
-		return !p.categorical[c] && c.fault == nil && (c.kind == wordKind || c.hasWords && c.stats.mostlyWords())
+		isText := c.kind == wordKind || c.hasWords && p.stats(c).mostlyWords()
+		return isText && c.fault == nil && !p.categorical[c]
 	})
 	if truths := filter(left, func(c *column) bool { return c.hasTruths }); len(texts) == 0 && len(truths) == 1 {
 		texts = truths
@@ -98,11 +101,12 @@ func (p *columnRoles) likeliestLabel(left []*column) (*column, error) {
 		return isNamedLikeOutcome(c) && (slices.Contains(texts, c) || p.labelScore(c) == numberedClasses)
 	})
 	text := texts[len(texts)-1]
+	standsOut := text == last && texts[0] != first && !groupName.MatchString(text.name) && p.stats(text).isFullAndVaried()
 	switch {
 	case len(texts) == 1 && text == last && !groupName.MatchString(text.name):
 	case len(outcomes) == 1:
 		return outcomes[0], nil
-	case len(texts) > 1 && (text != last || texts[0] == first || groupName.MatchString(text.name)):
+	case len(texts) > 1 && !standsOut:
 		return nil, usererr.Errorf("%d columns hold words, and none is evidently the labels; set labels to the column with the classes, or to none; %s", len(texts), p.describeColumns())
 	case text != last && (text != first || groupName.MatchString(text.name)) && p.labelScore(last) == numberedClasses:
 		return nil, bothLabelsError(text, last)

@@ -259,9 +259,11 @@ func (l layout) isRepeated(i int) bool {
 		slices.ContainsFunc(l.head[i+1:], func(rec record) bool { return slices.Equal(rec.cells, cells) })
 }
 
-// recurs reports whether a later row of the head has the same cell j as row i.
+// recurs reports whether another row of the head has the same cell j as row i.
 func (l layout) recurs(i, j int) bool {
-	return slices.ContainsFunc(l.head[i+1:], func(rec record) bool { return j < len(rec.cells) && rec.cells[j] == l.head[i].cells[j] })
+	return slices.ContainsFunc(l.head, func(rec record) bool {
+		return rec.line != l.head[i].line && j < len(rec.cells) && rec.cells[j] == l.head[i].cells[j]
+	})
 }
 
 // header returns the names that rec gives the columns, or nil if it is a title.

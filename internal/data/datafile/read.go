@@ -3,8 +3,9 @@
 //
 // To add a format, write a file with a function that detects it and one that reads it, and add a
 // row to the table in formats.go; idx.go is a short example. A format of rows and columns can
-// implement columnTable and leave the choice of columns to readColumns, as parquet.go does. A
-// format of named arrays goes in the table of package arrayfile instead.
+// implement columnTable and leave the choice of columns to readColumns, as parquet.go does, or
+// yield its rows to a textTable, as arff.go does. A format of named arrays goes in the table of
+// package arrayfile instead.
 package datafile
 
 import (

@@ -29,7 +29,7 @@ type split struct {
 	agreeing  int  // rows that have the usual number of cells
 	numbers   int  // cells, in the later rows
 	words     int  // likewise
-	runOn     bool // some cell is several numbers with blanks between them
+	runOn     bool // some cell has several numbers with blanks between them
 }
 
 // trySplit reports false if the separator leaves most rows whole.
@@ -49,16 +49,15 @@ func trySplit(text string, separator byte) (s split, ok bool) {
 				s.numbers++
 			default:
 				s.words++
-				s.runOn = s.runOn || startsWithTwoNumbers(cell)
+				s.runOn = s.runOn || hasTwoNumbers(cell)
 			}
 		}
 	}
 	return s, 2*cells > 3*len(later)
 }
 
-func startsWithTwoNumbers(cell string) bool {
-	fields := strings.Fields(cell[:min(len(cell), 100)])
-	return len(fields) > 1 && isNumber(fields[0]) && isNumber(fields[1])
+func hasTwoNumbers(cell string) bool {
+	return len(filter(strings.Fields(cell[:min(len(cell), 100)]), isNumber)) > 1
 }
 
 func (s split) numberShare() float64 { return float64(s.numbers) / float64(max(s.numbers+s.words, 1)) }
@@ -84,7 +83,8 @@ func sniffSeparator(text string) (byte, error) {
 		return noSeparator, nil
 	}
 	best := splits[0]
-	runsOn := best.runOn && blanks.numberShare() > best.numberShare() && blanks.agreeing >= best.agreeing
+	moreNumbers := blanks.numberShare() > best.numberShare() && 2*blanks.numbers >= blanks.words && blanks.agreeing >= best.agreeing
+	runsOn := moreNumbers && (best.runOn || best.separator == ',' && blanks.agreeing > best.agreeing)
 	unevenTabs := best.separator == '\t' && blanks.agreeing > best.agreeing+1 && blanks.numbers == best.numbers
 	switch {
 	case ok && (runsOn || unevenTabs):

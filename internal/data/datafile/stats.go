@@ -11,6 +11,8 @@ var (
 	complexNumber   = regexp.MustCompile(`^\(?[-+.\deE]*\d[ij]\)?$`)
 	// measurement is looser than formattedNumber: <5, 12kg, 3 months.
 	measurement = regexp.MustCompile(`^([<>≤≥~=']{1,2} ?|[A-Z]{3} )?[-+]?\d+([.,]\d+)? ?[\pL°/²³]{0,8}$`)
+	// boundOrDash stands in for a number that could not be measured.
+	boundOrDash = regexp.MustCompile(`^([<>≤≥]|\pP+$)`)
 	// dateOrTime matches how one starts: 2024-03-01, 1/3/24, 1 Mar 2024, March 1, 2024, Mar-24 or 12:30.
 	dateOrTime = regexp.MustCompile(`(?i)^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d{4}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d-[01]\d$|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|` +
 		`\d\d?[-. ]+` + monthName + `[-., ]+\d{2,4}|` + monthName + `[-. ]+\d\d|` + monthName + ` \d,? |\d\d?:\d\d)`)
@@ -36,7 +38,7 @@ type columnStats struct {
 	lo, hi                 float64
 
 	// Of the distinct words that were examined, how many look like each of these.
-	examined, formatted, measurements, dates int
+	examined, formatted, measurements, signs, dates int
 }
 
 // stats is empty for a column that cannot be read.
@@ -76,6 +78,7 @@ func (p *columnRoles) stats(c *column) *columnStats {
 			s.examined++
 			s.formatted += count(formattedNumber.MatchString(cell) || complexNumber.MatchString(cell))
 			s.measurements += count(measurement.MatchString(cell))
+			s.signs += count(boundOrDash.MatchString(cell))
 			s.dates += count(dateOrTime.MatchString(cell))
 		}
 	}
@@ -87,6 +90,10 @@ func (s *columnStats) allDistinct() bool { return s.filled.distinct == s.rows }
 // nearlyAllDistinct reports whether there is a value for nearly each row, so that they are no classes.
 func (s *columnStats) nearlyAllDistinct() bool {
 	return s.filled.distinct > fewValues && 4*s.filled.distinct > 3*s.filled.cells
+}
+
+func (s *columnStats) isFullAndVaried() bool {
+	return s.filled.cells == s.rows && s.filled.distinct > 1
 }
 
 func (s *columnStats) mostlyWords() bool { return s.words.cells > s.numbers.cells }

@@ -45,6 +45,9 @@ func describe(t *Table) string {
 	if t.Bytes != nil {
 		return fmt.Sprintf("%d×%d %v %q", t.Rows, t.Cols, t.Bytes, t.Labels)
 	}
+	if t.Categories != nil {
+		return fmt.Sprintf("%d×%d %v %q %q", t.Rows, t.Cols, t.Floats, t.Labels, t.Categories)
+	}
 	return fmt.Sprintf("%d×%d %v %q", t.Rows, t.Cols, t.Floats, t.Labels)
 }
 

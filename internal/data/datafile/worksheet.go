@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -68,7 +69,10 @@ func sheetCell(cell string) string {
 	if strings.ContainsAny(cell, "\t\r\n\"#") {
 		return `"` + sheetEscapes.Replace(cell) + `"`
 	}
-	return strings.TrimSuffix(cell, " 00:00") // of a date without a time
+	if day, isMidnight := strings.CutSuffix(cell, " 00:00"); isMidnight && len(day) == len(time.DateOnly) {
+		return day
+	}
+	return cell
 }
 
 // emptyFormula matches a cell whose formula has no result, as programs write it that do not calculate.
@@ -88,8 +92,11 @@ func (w workbook) uncalculatedFormulas(sheet string) map[int]string {
 			}
 			at += next
 			start := max(bytes.LastIndexByte(content[:at], '<'), 0)
-			isText := bytes.Contains(content[start:at], []byte(`t="str"`)) // then the result is ""
-			if match := emptyFormula.FindSubmatch(content[start:]); match != nil && !isText && !seen[string(match[2])] {
+			match := emptyFormula.FindSubmatch(content[start:])
+			if match == nil || seen[string(match[2])] {
+				continue
+			}
+			if givesEmptyText := match[4] != nil && bytes.Contains(match[0], []byte(`t="str"`)); !givesEmptyText {
 				seen[string(match[2])] = true
 				suspects = append(suspects, string(match[1]))
 			}
