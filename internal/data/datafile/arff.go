@@ -29,16 +29,18 @@ func isARFFComment(line string) bool { return line == "" || line[0] == '%' || li
 // arffTable is the columnTable of an ARFF file.
 type arffTable struct {
 	textTable
-	text     string
-	dataLine int               // of @data
-	zeros    []string          // what each column holds where a sparse row leaves it out
-	declared []map[string]bool // the values of each nominal column
-	weighted bool
-	err      error // what ended the samples early
+	text       string
+	dataLine   int               // of @data
+	zeros      []string          // what each column holds where a sparse row leaves it out
+	declared   []map[string]bool // the values of each nominal column
+	inRelation bool              // the attributes that follow belong to a relational one
+	weighted   bool
+	err        error // what ended the samples early
 }
 
 func (r *reader) readARFF(text string) (*Table, error) {
 	r.useOwnNulls()
+	r.CaseSensitive = true // its values are declared, so that hid and hId are no slip
 	a := &arffTable{text: text, textTable: textTable{r: r, unit: "line", separator: ','}}
 	a.samples = a.eachSample
 	if err := a.readHeader(); err != nil {
@@ -92,8 +94,11 @@ func cutKeyword(text, keyword string) (rest string, found bool) {
 
 // declare adds the column of an @attribute, and passes over other declarations.
 func (a *arffTable) declare(declaration string) error {
+	if _, isEnd := cutKeyword(declaration, "@end"); isEnd {
+		a.inRelation = false
+	}
 	rest, isAttribute := cutKeyword(declaration, "@attribute")
-	if !isAttribute {
+	if !isAttribute || a.inRelation {
 		return nil
 	}
 	tokens := arffTokens{rest: rest}
@@ -122,7 +127,8 @@ func (a *arffTable) declare(declaration string) error {
 			c.kind = numberKind // truth values
 		}
 	case "relational":
-		return usererr.Errorf("attribute %s holds a table in each cell, which is not read; save one row for each sample", quote(name))
+		c.fault = usererr.Errorf("%s holds a table in each cell, which is not read; save one row for each sample, or name it in exclude", c)
+		a.inRelation = true
 	default:
 		return usererr.Errorf("attribute %s has the type %s; use numeric, string, date or a list in braces, and quote a name that has blanks", quote(name), quote(typeName))
 	}

@@ -52,6 +52,8 @@ func TestARFF(t *testing.T) {
 		wantUserError(t, files{"data": clinicHeader + row}, Request{}, want)
 	}
 	mustRead(t, files{"data": clinicHeader + "p,old,Rome,TRUE,?,A,ill"}, Request{Features: "smoker"})
-	wantUserError(t, files{"data": "@relation r\n@attribute bag relational\n@data\n"}, Request{}, "line 2: attribute")
+	bags := files{"data": "@relation r\n@attribute bag relational\n@attribute x real\n@end bag\n@attribute a real\n@attribute class {hid,hId}\n@data\n'1\\n2',3,hid\n'4',5,hId\n"}
+	wantUserError(t, bags, Request{}, `column "bag" holds a table`)
+	wantTable(t, bags, Request{Exclude: "bag"}, `2×1 [3 5] ["hid" "hId"]`)
 	wantUserError(t, files{"data": "@relation r\n@attribute a real\n"}, Request{}, "@data")
 }

@@ -2,8 +2,8 @@ package datafile
 
 import "strings"
 
-// arffTokens cuts ARFF text into values and braces. Commas and blanks both separate them, and % starts
-// a comment.
+// arffTokens cuts ARFF text into values and braces. Commas and blanks both separate them, and a token that
+// starts with % is a comment.
 type arffTokens struct {
 	rest     string
 	closer   string // the brace that ended the last list, or ""
@@ -19,7 +19,7 @@ func (t *arffTokens) next() (token string, quoted bool) {
 		_, text, _ = strings.Cut(text, "\n")
 		text = strings.TrimLeft(text, ", \t\n")
 	}
-	end := strings.IndexAny(text, ", \t\n%{}")
+	end := strings.IndexAny(text, ", \t\n{}")
 	switch {
 	case text != "" && (text[0] == '\'' || text[0] == '"'):
 		return t.quoted(text), true

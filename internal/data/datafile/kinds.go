@@ -138,10 +138,20 @@ func (p *columnRoles) whyNoFeature(c *column) string {
 		return fmt.Sprintf("has %d different words, over the limit of %d categories (%d if categorical names it), and is left out", c.stats.filled.distinct, maxCategories, maxNamedCategories)
 	case c.kind == nameKind:
 		return fmt.Sprintf("has %d different words in %d cells, as names or free text do, and is left out; name it in categorical to use it", c.stats.filled.distinct, c.stats.filled.cells)
+	case p.isMarginNote(c):
+		return "has no name and few cells, and is left out"
 	case c.isEmpty && c.fault == nil && !slices.Contains(p.chosen, c):
 		return "is empty"
 	}
 	return ""
+}
+
+// isMarginNote reports whether a column holds only a few remarks beside a table with a header.
+func (p *columnRoles) isMarginNote(c *column) bool {
+	if c.name != "" || c.kind != wordKind || p.categorical[c] || 2*p.stats(c).filled.cells >= p.table.rows() {
+		return false
+	}
+	return slices.ContainsFunc(p.cols, func(other *column) bool { return other.name != "" })
 }
 
 // leaveOut returns the columns that can be features, and says why the others cannot.

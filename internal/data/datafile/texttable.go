@@ -30,6 +30,11 @@ func (t *textTable) scan(maxValues int) error {
 	for _, c := range t.cols {
 		c.isEmpty = c.kind == unknownKind // a declared column counts even without values
 	}
+	// Labels mostly lie at an end. Keeping those cells spares a table of numbers the second pass.
+	ends := slices.Compact([]*column{t.cols[0], t.cols[width-1]})
+	for _, c := range ends {
+		c.cells = newCells(0)
+	}
 	for rec := range t.samples {
 		if len(rec.cells) != width {
 			return raggedError(rec, width)
@@ -44,6 +49,13 @@ func (t *textTable) scan(maxValues int) error {
 		t.lines = append(t.lines, rec.line)
 		for j, cell := range rec.cells {
 			t.values = append(t.values, t.parse(j, cell, rec.line))
+		}
+		for _, c := range ends {
+			if c.hasFractions {
+				c.cells = nil
+			} else {
+				c.cells.add(rec.cells[c.position])
+			}
 		}
 	}
 	return nil

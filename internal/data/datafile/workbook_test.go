@@ -50,6 +50,8 @@ func TestWorkbook(t *testing.T) {
 		t.Errorf("truth values read as %q, and dates as %q", got.Labels, got.IDs)
 	}
 
+	wantTable(t, clinicWorkbook(t, func(f *excelize.File) error { return f.SetCellValue("Sheet1", "K5", "ask again") }), Request{}, clinicTable)
+
 	strayDate := clinicWorkbook(t, func(f *excelize.File) error {
 		style, _ := f.NewStyle(&excelize.Style{CustomNumFmt: new("d-mmm")})
 		return f.SetCellStyle("Sheet1", "C8", "C8", style)
