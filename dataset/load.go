@@ -56,6 +56,9 @@ func Load(ctx context.Context, spec Spec, opts Options) (Domain, error) {
 	if err != nil {
 		return Domain{}, err
 	}
+	if !spec.CaseSensitive {
+		tables.respell(opts.Schema.Features)
+	}
 	if unknown := unknownWords(schemaOf(tables.train).Features, opts.Schema.Features); unknown != "" {
 		opts.note("%s: training never saw %s, so the model treats such a cell as missing", spec.displayName(), unknown)
 	}
@@ -80,6 +83,9 @@ func LoadPair(ctx context.Context, source, target Spec, opts Options) (*Pair, er
 	}
 	if err := matchColumns(ctx, specs, &tables, opts); err != nil {
 		return nil, err
+	}
+	if !source.CaseSensitive && !target.CaseSensitive {
+		tables[Target].respell(schemaOf(tables[Source].train).Features)
 	}
 	for side, spec := range specs {
 		tables[side].widen(tables[1-side].train.Cols)

@@ -149,25 +149,6 @@ func schemaOf(t *datafile.Table) Schema {
 	return Schema{Features: columnsOf(t.Cols, t.Names, t.Categories), ID: t.IDName, Labels: t.LabelName}
 }
 
-// unknownWords lists, for a message, the words of some columns that the known ones lack.
-func unknownWords(columns, known []Column) string {
-	const shown = 3
-	var parts []string
-	for j, c := range columns[:min(len(columns), len(known))] {
-		unknown := slices.DeleteFunc(slices.Clone(c.Categories), func(word string) bool {
-			_, found := slices.BinarySearch(known[j].Categories, word)
-			return found
-		})
-		if len(unknown) > 0 && known[j].Categories != nil {
-			parts = append(parts, fmt.Sprintf("%s in %s", quoteSome(unknown), c.describe(j)))
-		}
-	}
-	if len(parts) > shown {
-		parts = append(parts[:shown], "and more")
-	}
-	return strings.Join(parts, "; ")
-}
-
 // sharedRows counts the rows of one file that where has given to both domains.
 func sharedRows(specs [2]Spec, sets [2]*Set) (count int) {
 	place := func(s Spec) [2]string { return [2]string{filepath.Join(s.Dir, s.displayName()), s.Worksheet} }

@@ -52,6 +52,9 @@ func (s Spec) read(ctx context.Context, opts Options, want Schema) (t domainTabl
 	if t.test, err = s.readTest(ctx, req, t.train); err != nil {
 		return t, fmt.Errorf("test set: %w", err)
 	}
+	if !s.CaseSensitive {
+		t.respell(schemaOf(t.train).Features)
+	}
 	cols := max(t.train.Cols, t.test.Cols)
 	if err := datafile.CheckSize(req.MaxBytes, max(t.train.Rows, t.test.Rows), cols); err != nil {
 		return t, fmt.Errorf("%s: %w", s.displayName(), err)

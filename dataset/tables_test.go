@@ -166,6 +166,17 @@ func TestColumnsArePairedByName(t *testing.T) {
 	}
 }
 
+func TestWordsAreMatchedWhateverTheirCase(t *testing.T) {
+	files := map[string]string{"s.csv": "sex,label\nfemale,x\nmale,z\n", "t.csv": "sex,label\nMale,x\nfemale,z\n", "test.csv": "sex,label\nMALE,x\nmale.,z\n"}
+	for caseSensitive, want := range map[bool]string{false: "[[female male]] [1 0] [[male]]", true: "[[Male female]] [0 1] [[MALE male.]]"} {
+		pair, _, err := loadPair(t, files, Spec{Path: "s.csv"}, Spec{Path: "t.csv", TestPath: "test.csv", CaseSensitive: caseSensitive})
+		target := must(pair, err).target
+		if got := fmt.Sprint(target.Set.categories, target.Set.bytes, target.FixedTest.categories); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestScaleOn(t *testing.T) {
 	set := func(values ...float64) Domain {
 		return Domain{Set: must(NewSet(mat.NewDense(2, 1, values), cycle(2, 0, 2), [2]int{}))}

@@ -76,6 +76,12 @@ A file that is there already is kept if its checksum is right, and otherwise dow
 // withProgress makes options report downloads, and the guesses of file readers, on standard error.
 func withProgress(cmd *cobra.Command, options dataset.Options) dataset.Options {
 	options.Progress = progress.Download(cmd.ErrOrStderr())
-	options.Note = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "note:", table.Sanitize(message)) }
+	noted := map[string]bool{} // a file may be read more than once
+	options.Note = func(message string) {
+		if !noted[message] {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note:", table.Sanitize(message))
+		}
+		noted[message] = true
+	}
 	return options
 }

@@ -138,16 +138,24 @@ func (r *reader) checkSpelling(labels []string) error {
 	return nil
 }
 
-// findLookalikes returns the indices of two words that differ only in case, width or a final full
-// stop. Single letters may differ in case, as in handwritten alphabets.
+// PlainSpelling is the same for words that differ only in case, width or a final full stop. Single
+// letters stay apart, since they may differ in case, as in handwritten alphabets.
+func PlainSpelling(word string) string {
+	if utf8.RuneCountInString(word) < 2 {
+		return word
+	}
+	return " " + strings.TrimSuffix(strings.ToLower(norm.NFKC.String(word)), ".") // which no single letter equals
+}
+
+// findLookalikes returns the indices of two words that have one [PlainSpelling].
 func findLookalikes(words []string) (k, i int, found bool) {
 	seen, first := map[string]bool{}, map[string]int{}
 	for i, word := range words {
-		if seen[word] || utf8.RuneCountInString(word) < 2 {
+		if seen[word] || word == "" {
 			continue
 		}
 		seen[word] = true
-		plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(word)), ".")
+		plain := PlainSpelling(word)
 		if k, ok := first[plain]; ok {
 			return k, i, true
 		}
