@@ -246,5 +246,6 @@ func readKnown(ctx context.Context, name string, req datafile.Request, opts Opti
 		return nil, usererr.Errorf("%s has %d samples of %d features, but %s has %d of %d; replace or delete the file, or use it through path",
 			f.path(req.Dir, 0), t.Rows, t.Cols, set.Name, set.Samples, set.Features)
 	}
+	t.LabelName = "" // the layout of a known set's file says nothing of a user's
 	return t, offsetLabels(t.Labels, f.labelOffset)
 }

@@ -8,7 +8,7 @@ import (
 // A Schema describes the columns of a table. A name is "" if it is unknown, as all are after [Decode].
 type Schema struct {
 	Features   []Column
-	ID, Labels string // the names of the columns that hold those
+	ID, Labels string // the columns that hold those; without a header, "id" and a position from 0
 	LikelyID   string // a column that was left out because it looks like an id
 }
 

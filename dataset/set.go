@@ -103,6 +103,9 @@ func setFromTable(t *datafile.Table, shape [2]int) (*Set, error) {
 	}
 	s.height, s.width = shape[0], shape[1]
 	s.origin = origin{idName: t.IDName, labelName: t.LabelName, likelyID: t.LikelyID, ids: t.IDs, fileRows: t.FileRows}
+	if t.IDs != nil && t.IDName == "" {
+		s.idName = "id"
+	}
 	if len(t.Names) == t.Cols {
 		s.names = t.Names
 	}

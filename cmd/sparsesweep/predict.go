@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -59,6 +61,9 @@ func (f *predictFlags) predict(cmd *cobra.Command, modelPath, dataPath string) e
 		fmt.Fprintf(cmd.ErrOrStderr(), "note: text is read as %s, like the study's; --encoding names another\n", table.Sanitize(spec.Encoding))
 	}
 	set, err := f.data.load(cmd, spec)
+	if other := m.Layouts.Source.Features; usererr.Is(err) && side == dataset.Target && other != nil && !slices.EqualFunc(other, m.Layouts.Target.Features, strings.EqualFold) {
+		return fmt.Errorf("%w; for a file with the source's columns, give --domain source", err)
+	}
 	if err != nil {
 		return err
 	}

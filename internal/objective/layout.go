@@ -12,7 +12,7 @@ type Layouts struct {
 type Layout struct {
 	Features []string `json:"features,omitempty"` // the names of the columns, in the order of training
 	ID       string   `json:"id,omitempty"`       // the name of a column
-	Labels   string   `json:"labels,omitempty"`   // likewise
+	Labels   string   `json:"labels,omitempty"`   // likewise, or without a header its position
 
 	// The domain's keys of these names.
 	LabelOffset   int       `json:"label_offset,omitempty"`

@@ -1,8 +1,10 @@
 package datafile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -37,7 +39,7 @@ func (r *reader) readColumns(table columnTable) (*Table, error) {
 		return t, t.checkFinite(numberedFeature)
 	}
 	if p.label != nil && r.Labels != NoLabels {
-		t.LabelName = strings.Clone(p.label.name)
+		t.LabelName = cmp.Or(strings.Clone(p.label.name), strconv.Itoa(p.label.position))
 		if t.Labels, err = p.labels(rows); err == nil {
 			err = p.checkClassCount()
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
@@ -115,6 +116,7 @@ func (p *columnRoles) recallRoles() {
 		return nil
 	}
 	p.label = cmp.Or(p.label, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.LabelName) }))
+	p.label = cmp.Or(p.label, p.labelByPosition())
 	p.id = cmp.Or(p.id, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.IDName) }))
 	if p.id == nil && p.ignoresOthers() {
 		p.id = first(func(c *column) bool {
@@ -128,6 +130,21 @@ func (p *columnRoles) recallRoles() {
 	if p.id != nil {
 		p.dropped[p.id] = true
 	}
+}
+
+// labelByPosition returns the column that stands where training had its labels, if the table has
+// no header, has one column to spare, and that one could hold labels.
+func (p *columnRoles) labelByPosition() *column {
+	left := p.remaining()
+	k := slices.IndexFunc(left, func(c *column) bool { return c.name == "" && strconv.Itoa(c.position) == p.r.LabelName })
+	if k < 0 || p.label != nil || p.chosen != nil || len(left) != len(p.r.Columns)+1 {
+		return nil
+	}
+	if !left[k].hasWords && p.labelScore(left[k]) < repeatedNumbers {
+		return nil
+	}
+	p.r.note("the labels are taken from %s, as in training; set labels to choose another", left[k])
+	return left[k]
 }
 
 // ignoresOthers reports whether a column has a role only if its name gives it one.

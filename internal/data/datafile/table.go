@@ -33,7 +33,7 @@ type Table struct {
 	FileRows []int // each sample's place among the file's, from 0; nil unless Request.Where dropped rows
 
 	Labels         []string // nil, or one for each row in the form of CanonicalLabel
-	LabelName      string   // of their column, if it has a name
+	LabelName      string   // of their column; without a header, its position from 0
 	SeparateLabels bool     // the labels came from a second file
 
 	sparse bool // the file may have left out trailing columns of zeros
