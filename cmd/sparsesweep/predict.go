@@ -57,9 +57,7 @@ func (f *predictFlags) predict(cmd *cobra.Command, modelPath, dataPath string) e
 		spec, f.data.options.Schema = m.Spec(side, dataPath), m.Schema(side)
 	}
 	f.data.options.Features, _ = m.Transform.Input(side)
-	if used := f.data.keys.apply(spec); spec.Encoding != "" && used.Encoding == spec.Encoding {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: text is read as %s, like the study's; --encoding names another\n", table.Sanitize(spec.Encoding))
-	}
+	noteRemembered(cmd, spec)
 	set, err := f.data.load(cmd, spec)
 	if other := m.Layouts.Source.Features; usererr.Is(err) && side == dataset.Target && other != nil && !slices.EqualFunc(other, m.Layouts.Target.Features, strings.EqualFold) {
 		return fmt.Errorf("%w; for a file with the source's columns, give --domain source", err)
@@ -73,6 +71,17 @@ func (f *predictFlags) predict(cmd *cobra.Command, modelPath, dataPath string) e
 	}
 	warn(cmd, warnings...)
 	return f.print(cmd, m, side, set)
+}
+
+// noteRemembered names those keys of the model's study under which an unlike file reads as nonsense.
+func noteRemembered(cmd *cobra.Command, spec dataset.Spec) {
+	note := func(key, value string) {
+		if value != "" && !cmd.Flags().Changed(key) {
+			fmt.Fprintf(cmd.ErrOrStderr(), "note: the %s is %q, as in the study; --%[1]s names another\n", key, value)
+		}
+	}
+	note("separator", spec.Separator)
+	note("encoding", spec.Encoding)
 }
 
 func (f *predictFlags) print(cmd *cobra.Command, m *model.Model, side dataset.Side, set *dataset.Set) error {
