@@ -6,8 +6,9 @@ import (
 )
 
 var (
-	zscore = setting{"standardize", "zscore", "puts the features on one scale"}
-	mu     = setting{"mu", "[0, 1e4]", "pulls the domains' mean codes together"}
+	zscore   = setting{"standardize", "zscore", "puts the features on one scale"}
+	noEpochs = setting{"epochs", "0", "skips the supervised phase, which takes time, and can diverge on outliers"}
+	mu       = setting{"mu", "[0, 1e4]", "pulls the domains' mean codes together"}
 )
 
 // grid returns the parameters: the models, the preprocessing, and the weights to search.
@@ -56,8 +57,13 @@ func (p plan) scaleOn() setting {
 }
 
 func (p plan) classifier() (list []setting) {
-	if p.scored && p.kind != images {
-		list = append(list, setting{"classifier_c", "[0.1, 1, 10]", "less is more regularisation"})
+	const strength = "less is more regularisation"
+	switch {
+	case !p.scored || p.kind == images:
+	case p.kind == wide || p.kind == counts:
+		list = append(list, setting{"classifier_c", "[0.01, 0.1, 1]", strength})
+	default:
+		list = append(list, setting{"classifier_c", "[0.1, 1, 10]", strength})
 	}
 	switch {
 	case p.balanced() && p.kind == table:
@@ -77,14 +83,12 @@ func (p plan) adaptation() []setting {
 	}
 	switch p.kind {
 	case table:
-		return []setting{mu, {"mu_p", "0", "more also pulls their projected means together"}}
+		return []setting{mu, {"mu_p", "0", "more also pulls their projected means together"}, noEpochs}
 	case images:
-		return append(selfTraining,
-			setting{"matching_rounds", "[0, 30]", "turns the target onto the source"},
-			setting{"epochs", "0", "skips the supervised phase, to save time"})
+		return append(selfTraining, setting{"matching_rounds", "[0, 30]", "turns the target onto the source"}, noEpochs)
 	}
 	const mostAtoms = 64
-	return append(selfTraining, mu, setting{"atoms", strconv.Itoa(min(mostAtoms, p.train[0])), "the size of the dictionary"})
+	return append(selfTraining, mu, noEpochs, setting{"atoms", strconv.Itoa(min(mostAtoms, p.train[0])), "the size of the dictionary"})
 }
 
 // unpairedGrid has the models with a projection for each domain.
@@ -97,6 +101,7 @@ func (p plan) unpairedGrid() []setting {
 		{"projection_dim", strconv.Itoa(dimensions), "the size of the space that both are projected into"},
 		{"lambda", "[0.01, 0.05, 0.2]", "the weight of sparsity"},
 		mu,
+		noEpochs,
 	}
 	if p.scored {
 		list[0].value = "[majority, ptdsc, sddl]"

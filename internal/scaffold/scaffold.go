@@ -5,6 +5,7 @@ package scaffold
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func New(ctx context.Context, source, target dataset.Spec, path string, options 
 	}
 	pair, err := dataset.LoadPair(ctx, source, target, reading)
 	if err != nil {
-		return nil, err
+		return nil, withLabelsAdvice(err, target)
 	}
 	if excludeUnshared(&specs, pair) {
 		notes = []string{"the columns that only one domain has are left out; see exclude in the study"}
@@ -61,6 +62,17 @@ func New(ctx context.Context, source, target dataset.Spec, path string, options 
 		}
 	}
 	return draft, nil
+}
+
+// withLabelsAdvice is for an error about the target's labels, which were named for both domains or
+// guessed, and which the target may not have.
+func withLabelsAdvice(err error, target dataset.Spec) error {
+	text := err.Error()
+	isAboutLabels := strings.HasPrefix(text, "target: ") && strings.Contains(text, "labels") || strings.Contains(text, "target labels")
+	if isAboutLabels && target.Labels != dataset.NoLabels {
+		return fmt.Errorf("%w; for a target without labels, add --target-labels none", err)
+	}
+	return err
 }
 
 // repeats reports whether a study's warning is a note from reading the data, under whatever path.

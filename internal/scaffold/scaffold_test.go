@@ -100,6 +100,15 @@ func TestStudySuitsTheData(t *testing.T) {
 	}
 }
 
+func TestLabelsThatTheTargetLacks(t *testing.T) {
+	t.Chdir(t.TempDir())
+	source, target := samples{rows: 8, features: 2, every: 2}.write(t, "a.csv"), samples{rows: 9, features: 2}.write(t, "b.csv")
+	source.Labels, target.Labels = "label", "label"
+	if _, err := New(t.Context(), source, target, "study.yaml", studyfile.Options{}); !usererr.Is(err) || !strings.Contains(err.Error(), "--target-labels none") {
+		t.Error(err)
+	}
+}
+
 func TestImages(t *testing.T) {
 	wantLines(t, dataset.Spec{Name: "optdigits"}, dataset.Spec{Name: "mnist-3k"}, "name: optdigits", "image_size: 8", "crop: true")
 }
