@@ -77,7 +77,7 @@ func (t *textTable) parse(j int, cell string, line int) float32 {
 		}
 		t.marks[j].seeComma(cell, line)
 	}
-	if marks := &t.marks[j]; marks.point == "" && strings.IndexByte(cell, '.') >= 0 {
+	if marks := &t.marks[j]; len(cell) > 1 && marks.point == "" && strings.IndexByte(cell, '.') >= 0 {
 		marks.point, marks.pointLine = cell, line
 	}
 	c.isEmpty = false
@@ -108,7 +108,9 @@ func (t *textTable) load(cols []*column) {
 // numbers moves the wanted values to the front of all values, so that no second matrix is needed.
 func (t *textTable) numbers(cols []*column) ([]float32, error) {
 	var marks decimalMarks
-	for _, c := range cols {
+	positions := make([]int, len(cols))
+	for k, c := range cols {
+		positions[k] = c.position
 		marks.merge(t.marks[c.position])
 	}
 	width := len(t.cols)
@@ -118,8 +120,8 @@ func (t *textTable) numbers(cols []*column) ([]float32, error) {
 	}
 	picked := make([]float32, len(cols))
 	for row := range slices.Chunk(t.values, width) {
-		for k, c := range cols {
-			picked[k] = row[c.position]
+		for k, j := range positions {
+			picked[k] = row[j]
 		}
 		values = append(values, picked...)
 	}
