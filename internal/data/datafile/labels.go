@@ -20,17 +20,10 @@ var (
 	twoCapitals = regexp.MustCompile(`^[A-Z]{2}$`)
 )
 
-// CanonicalLabel returns the name of the class that a cell stands for: "" if the label is missing,
-// a whole number in its plainest spelling, and otherwise the trimmed text in Unicode's form C.
+// CanonicalLabel returns the name of the class that a cell stands for: a whole number in its
+// plainest spelling, and otherwise the trimmed text in Unicode's form C.
 func CanonicalLabel(cell string) string {
 	cell = strings.TrimSpace(cell)
-	if isUsualMissing(cell) {
-		return ""
-	}
-	return plainLabel(cell)
-}
-
-func plainLabel(cell string) string {
 	if v, ok := parseLooseNumber(cell); ok && isWhole(v) {
 		return strconv.FormatInt(int64(v), 10)
 	}
@@ -52,7 +45,8 @@ func fromWindows1252(cell string) string {
 	return string(runes)
 }
 
-// className is CanonicalLabel under the keys of a request, for a trimmed cell.
+// className is CanonicalLabel under the keys of a request, for a trimmed cell. It is "" for
+// a missing label.
 func (r *reader) className(cell string) string {
 	switch {
 	case r.isMissing(cell):
@@ -60,7 +54,7 @@ func (r *reader) className(cell string) string {
 	case r.CaseSensitive && codeLike.MatchString(cell), !r.decimalComma && groupedThousands.MatchString(cell):
 		return strings.Clone(cell)
 	}
-	return plainLabel(cell)
+	return CanonicalLabel(cell)
 }
 
 // textLabels is classNames for cells that could also be measurements, which are refused.

@@ -128,7 +128,7 @@ func (p *columnRoles) describeColumns() string {
 		}
 	}
 	if names == nil {
-		return fmt.Sprintf("the table has no header, so use first, last or a number from 0 to %d, or set header to true", len(p.cols)-1)
+		return fmt.Sprintf("the table has no header, so use first, last or a number from 0 to %d; set header to true if it has one", len(p.cols)-1)
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, `\x`) }) {
 		return "the columns are " + abridge(names) + "; the file is not UTF-8, so set encoding to read their names"
