@@ -7,6 +7,7 @@ import (
 
 	"github.com/sparsesweep/sparsesweep/internal/kernel"
 	"github.com/sparsesweep/sparsesweep/internal/report/chart"
+	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
 
 const neighborsShown = 5 // as in the thesis
@@ -17,6 +18,9 @@ func (l *lazyModel) Neighbors() (chart.Neighbors, error) {
 		return chart.Neighbors{}, err
 	}
 	source, target := m.domains[0], m.domains[1]
+	if source.codes.RawMatrix().Cols != target.codes.RawMatrix().Cols {
+		return chart.Neighbors{}, usererr.Errorf("the domains have different features, and model %s has no space that they share", l.kind)
+	}
 	var codes mat.Dense
 	codes.Stack(source.codes, target.codes)
 	classes := slices.Concat(source.classes, target.classes)
