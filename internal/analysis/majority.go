@@ -118,7 +118,7 @@ func (t *Table) OneClassFinding() string {
 	if seeds := len(t.Majority.Trials); t.oneClassSeeds < seeds {
 		text += fmt.Sprintf(" with %d of %d seeds", t.oneClassSeeds, seeds)
 	}
-	if t.Study.Metric.Name == trial.ValidationAccuracy {
+	if _, canWeigh := t.Params(t.Best()).Get("class_weight"); canWeigh && t.Study.Metric.Name == trial.ValidationAccuracy {
 		text += "; for unequal classes, try class_weight: balanced with metric: " + trial.ValidationBalancedAccuracy
 	}
 	return text + "."

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/testenv"
@@ -67,6 +68,20 @@ func TestSavedDatabasesOpen(t *testing.T) {
 			h.submit(fixture.Tiny("new", 1, 1))
 		}
 	})
+}
+
+func TestSQLiteFindsATrialOfAStudyByItsID(t *testing.T) {
+	h := newHarness(t, Location{Dir: t.TempDir()})
+	for _, query := range []string{
+		`results WHERE study = 'a' AND trial_id = 'b'`,
+		`results a JOIN results b USING (trial_id) WHERE a.study = 'a' AND b.study = 'b'`,
+	} {
+		plan, err := collect(t.Context(), h.db, func(step *string) []any { return []any{new(int), new(int), new(int), step} },
+			`EXPLAIN QUERY PLAN SELECT * FROM `+query)
+		if text := fmt.Sprint(plan); err != nil || !strings.Contains(text, "(hash=?)") || strings.Contains(text, "SCAN") {
+			t.Errorf("%s has the plan %q: %v", query, plan, err)
+		}
+	}
 }
 
 func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {

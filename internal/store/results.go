@@ -190,8 +190,7 @@ func (s *Store) Trial(ctx context.Context, name, id string) (Detail, error) {
 		    (SELECT CASE WHEN m.state = 'succeeded' THEN t.curve ELSE m.curve END`+member+`),
 		    (SELECT t.confusion`+member+` AND r.state = 'succeeded'),
 		    (SELECT t.majority`+member+` AND r.state = 'succeeded')
-		FROM (SELECT DISTINCT hash FROM trials WHERE hash >= $2 AND hash < $3) named CROSS JOIN results r
-		WHERE trial_id = named.hash AND study = $1 LIMIT 2`, name, id, id+"g")
+		FROM (SELECT * FROM results WHERE trial_id >= $2 AND trial_id < $3 `+fence+`) r WHERE study = $1 LIMIT 2`, name, id, id+"g")
 	switch {
 	case err != nil:
 		return Detail{}, err

@@ -57,6 +57,13 @@ INSERT INTO trials
 SELECT *, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 1 FROM old_trials;
 DROP TABLE old_trials;
 
+-- Unless it is told that a hash still has about one row, the planner reads a whole study to find a
+-- trial_id in it. The first number is the size that it assumes of every table.
+ANALYZE sqlite_schema;
+DELETE FROM sqlite_stat1 WHERE tbl = 'trials';
+INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES ('trials', 'sqlite_autoindex_trials_1', '1048576 1 1');
+ANALYZE sqlite_schema;
+
 DROP VIEW results;
 CREATE VIEW results AS
 SELECT

@@ -52,6 +52,9 @@ func Plausible(c param.Config, seed int64) trial.Attempt {
 		StopReason: "converged", Kernel: "portable", CPUSeconds: 1 + noise.Float64(),
 		Confusion: &trial.Confusion{Samples: "test", Classes: strings.Split("0123456789", "")},
 	}
+	for _, name := range trial.AddedMetrics {
+		result.Metrics[name] = score(0) / 1.01 // with as many digits as a real one
+	}
 	for step := range 20 {
 		result.Curve = append(result.Curve, trial.Step{Phase: "unsupervised", Number: step + 1, Metrics: trial.Metrics{trial.Loss: 100 / (float64(step) + 1.1)}})
 	}
