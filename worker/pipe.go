@@ -54,9 +54,9 @@ func (p pipe[In, Out]) send(message Out, payload []byte) error {
 
 func (p pipe[In, Out]) receive() (In, []byte, error) {
 	var f frame[In]
-	queue, err := p.in.ReadBytes('\n')
+	line, err := p.in.ReadBytes('\n')
 	if err == nil {
-		err = json.Unmarshal(queue, &f)
+		err = json.Unmarshal(line, &f)
 	}
 	if err != nil || f.Payload <= 0 {
 		return f.Message, nil, err

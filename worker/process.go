@@ -76,7 +76,7 @@ func (p *process) train(ctx context.Context, job queue.Job) (queue.Report, error
 		// A checkpoint only saves time, so the trial goes on without one that cannot be fetched.
 		var err error
 		if checkpoint, err = p.queue.Fetch(ctx, job.Resume); err != nil {
-			p.log.Debug("training the unsupervised phase again", "error", err)
+			p.log.Debug("training without the checkpoint", "error", err)
 		}
 	}
 	request := toChild{Job: &job, Memory: p.memory, Spare: p.spare}
@@ -140,7 +140,7 @@ func (p *process) serveChild(ctx context.Context, job queue.Job, timeout *pausab
 		case message.Save:
 			timeout.pause()
 			if err := p.queue.Save(ctx, job.Save, payload); err != nil && ctx.Err() == nil {
-				p.log.Warn("could not share an unsupervised phase", "error", err)
+				p.log.Warn("could not share a checkpoint", "error", err)
 			}
 			timeout.resume()
 		}

@@ -53,8 +53,8 @@ type Job struct {
 	Curves  bool            `json:"curves,omitempty"` // score every step
 	Rungs   []int           `json:"rungs,omitempty"`  // steps at which to score it and ask whether to go on
 	Metric  string          `json:"metric,omitempty"` // the score for Rungs
-	// Resume names the object that holds the trial's unsupervised phase. Save names the object to
-	// put that phase in, for other trials.
+	// Resume names the object that holds a checkpoint to start from. Save names the object to put
+	// the trial's own checkpoint in, for other trials.
 	Resume string `json:"resume,omitempty"`
 	Save   string `json:"save,omitempty"`
 }

@@ -23,7 +23,7 @@ var ErrFull = errors.New("NATS has no room")
 
 var errStalled = errors.New("the transfer stalled")
 
-// Objects holds what is too large for a message: data sets, and unsupervised phases.
+// Objects holds what is too large for a message: data sets, and checkpoints.
 //
 // Each name has one writer, who puts it once: concurrent puts of a name leak chunks, and a second
 // put leaves a reader waiting for chunks that are gone.
