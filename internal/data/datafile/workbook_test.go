@@ -141,3 +141,12 @@ func BenchmarkWordsAndGaps(b *testing.B) {
 		}
 	}
 }
+
+func TestAMergedCellFillsItsRows(t *testing.T) {
+	data := clinicWorkbook(t, func(f *excelize.File) error {
+		must(t, f.MergeCell("Sheet1", "B1", "H2")) // the title
+		must(t, f.MergeCell("Sheet1", "G4", "G6"))
+		return f.MergeCell("Sheet1", "H7", "H8")
+	})
+	wantTable(t, data, Request{Where: map[string][]string{"site": {"A"}}, Features: "age"}, `4×1 [31 NaN 47.5 60] ["ill" "well" "well" "ill"]`)
+}

@@ -18,7 +18,9 @@ import (
 func (w workbook) readSheet(sheet string) (*delimitedTable, error) {
 	var lines []string
 	left, right, size := math.MaxInt, 0, 0 // of the filled cells
+	merged := w.newMergeFiller(sheet)
 	err := w.eachRow(sheet, func(cells []string) bool {
+		cells = merged.fill(len(lines), cells)
 		for j, cell := range cells {
 			cells[j] = sheetCell(cell)
 		}
