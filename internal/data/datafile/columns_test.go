@@ -196,3 +196,12 @@ func TestParquetWithWordsAndGaps(t *testing.T) {
 	wantUserError(t, data, Request{}, `column "scan" holds raw bytes`)
 	wantTable(t, write(row{City: new("NA"), Label: new("NA")}), Request{Features: "city"}, `1×1 [0] ["NA"] [["NA"]]`)
 }
+
+func TestWhereKeepsCodesApart(t *testing.T) {
+	data := files{"data": "version,size,label\n1.1,1.5,a\n1.10,2.5,b\n02,3.5,a\n3,4.5,b\n3.0,5.5,a\n"}
+	where := func(values ...string) map[string][]string { return map[string][]string{"version": values} }
+	wantUserError(t, data, Request{Where: where("1.10")}, `"1.1" is another spelling of the "1.10"`)
+	wantTable(t, data, Request{Where: where("1.10"), CaseSensitive: true}, `1×1 [2.5] ["b"]`)
+	wantTable(t, data, Request{Where: where("1.1", "1.10")}, `2×1 [1.5 2.5] ["a" "b"]`)
+	wantTable(t, data, Request{Where: where("2", "3")}, `3×1 [3.5 4.5 5.5] ["a" "b" "a"]`)
+}

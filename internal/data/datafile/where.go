@@ -57,7 +57,7 @@ func (p *columnRoles) keptRows() ([]int, error) {
 }
 
 // matches reports for each distinct value of a column whether the condition keeps it. It refuses a
-// value that no row has, and a cell that would be dropped for its case alone.
+// value that no row has, and a cell that would be dropped for its case or kept for its value alone.
 func (p *columnRoles) matches(w condition) ([]bool, error) {
 	c := w.column
 	if p.load(c); c.fault != nil {
@@ -68,12 +68,24 @@ func (p *columnRoles) matches(w condition) ([]bool, error) {
 		keys[code] = matchKey(cell)
 	}
 	for _, value := range w.values {
-		wanted := matchKey(strings.TrimSpace(value))
-		if !slices.Contains(keys, wanted) {
+		value = strings.TrimSpace(value)
+		wanted := matchKey(value)
+		codes := filter(allRows(len(keys)), func(code int) bool { return keys[code] == wanted })
+		if len(codes) == 0 {
 			return nil, usererr.Errorf("where asks for %s in %s, which no row has; its values are %s", quote(value), c, abridge(quoteAll(c.cells.values)))
 		}
-		for code, key := range keys {
-			keep[code] = keep[code] || key == wanted
+		if p.r.CaseSensitive {
+			codes = prefer(codes, func(code int) bool { return isSpelledAs(c.cells.values[code], value) })
+		}
+		first := c.cells.values[codes[0]]
+		isMixed := slices.ContainsFunc(codes, func(code int) bool { return !isSpelledAs(c.cells.values[code], first) })
+		for _, code := range codes {
+			cell := c.cells.values[code]
+			isListed := slices.ContainsFunc(w.values, func(value string) bool { return isSpelledAs(cell, value) })
+			if isMixed && !isListed {
+				return nil, usererr.Errorf("%s: %s is another spelling of the %s that where asks for; list each spelling, or set case_sensitive to true", p.locate(c, code), quote(cell), quote(value))
+			}
+			keep[code] = true
 		}
 	}
 	for code, cell := range c.cells.values {
@@ -84,6 +96,9 @@ func (p *columnRoles) matches(w condition) ([]bool, error) {
 	}
 	return keep, nil
 }
+
+// isSpelledAs is true of 2 and 2.0, but not of 1 and 01, or of 1.1 and 1.10, which may be two codes.
+func isSpelledAs(cell, value string) bool { return categoryName(cell) == categoryName(value) }
 
 // matchKey is the same for 2, 2.0 and 02, and for TRUE, true and 1.
 func matchKey(cell string) string {
