@@ -41,6 +41,8 @@ type Options struct {
 
 	// Note, if set, is told of choices that the user should see, such as an id column left out.
 	Note func(message string)
+
+	knownFeatures []string // see [datafile.Request.KnownFeatures]
 }
 
 func (o Options) note(format string, args ...any) {
@@ -73,13 +75,15 @@ func LoadPair(ctx context.Context, source, target Spec, opts Options) (*Pair, er
 	var (
 		tables  [2]domainTables
 		domains [2]Domain
+		roles   Schema // what the source tells of the target
 		err     error
 	)
 	for side, spec := range specs {
-		if tables[side], err = spec.read(ctx, opts, Schema{}); err != nil {
+		if tables[side], err = spec.read(ctx, opts, roles); err != nil {
 			return nil, fmt.Errorf("%s: %w", Side(side), err)
 		}
 		opts.Features = tables[Source].train.Cols
+		roles.Labels, opts.knownFeatures = tellingNames(tables[Source].train)
 	}
 	if err := matchColumns(ctx, specs, &tables, opts); err != nil {
 		return nil, err

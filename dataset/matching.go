@@ -74,6 +74,16 @@ func (p *Pair) MissingColumns() string {
 	return ""
 }
 
+// tellingNames returns the names of a table's labels and features that mean the same in another
+// table. Numbered ones do not: V257 may be the labels of one, and a pixel of the other.
+func tellingNames(t *datafile.Table) (labels string, features []string) {
+	isNumbered := func(name string) bool { return name == "" || strings.TrimRight(name, "0123456789") != name }
+	if !isNumbered(t.LabelName) {
+		labels = t.LabelName
+	}
+	return labels, slices.DeleteFunc(slices.Clone(t.Names), isNumbered)
+}
+
 // matchColumns gives the target the source's order and kinds of columns, if it has the same ones.
 func matchColumns(ctx context.Context, specs [2]Spec, tables *[2]domainTables, opts Options) error {
 	source, target := tables[Source].train, tables[Target].train

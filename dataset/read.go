@@ -32,6 +32,7 @@ func (s Spec) read(ctx context.Context, opts Options, want Schema) (t domainTabl
 	if err != nil {
 		return t, err
 	}
+	req.KnownFeatures = opts.knownFeatures
 	if s.Name != "" {
 		t.train, err = readKnown(ctx, s.Name, req, opts)
 	} else {

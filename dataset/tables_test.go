@@ -272,3 +272,23 @@ func TestWriteNPZ(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSourceTellsTheRolesOfTheTargetsColumns(t *testing.T) {
+	const source = "dose,age,color,state\n1.5,3.5,red,ill\n2.5,4.5,blue,well\n"
+	for _, c := range []struct{ target, labels, want string }{
+		{"dose,age,color,state\n1.5,3.5,,ill\n2.5,5.5,,well\n", "", "[dose age color] [ill well]"},
+		{"dose,age,color,state\n1.5,3.5,,ill\n2.5,5.5,,well\n", NoLabels, "[dose age color] []"},
+		{"state,dose,age,color\nill,1.5,,red\nwell,2.5,,blue\n", "", "[dose age color] [ill well]"},
+		{"dose,age,color,state\n1.5,3.5,red,\n2.5,5.5,blue,\n", "", "[dose age color] []"},
+		{"dose,color\n1.5,red\n2.5,blue\n", "", "[dose color] []"},
+		{"size,dose,age,color\n0.5,1.5,3.5,red\n0.7,2.5,5.5,blue\n", "", "[size dose age color] []"},
+	} {
+		files := map[string]string{"s.csv": source, "t.csv": c.target}
+		pair, _, err := loadPair(t, files, Spec{Path: "s.csv", Labels: "state"}, Spec{Path: "t.csv", Labels: c.labels})
+		if err != nil {
+			t.Errorf("%q: %v", c.target, err)
+		} else if got := fmt.Sprint(pair.target.Set.names, pair.target.Set.Classes()); got != c.want {
+			t.Errorf("%q gives %s, want %s", c.target, got, c.want)
+		}
+	}
+}

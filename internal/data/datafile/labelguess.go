@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sparsesweep/sparsesweep/internal/usererr"
 )
@@ -62,16 +63,25 @@ func (p *columnRoles) guessLabel() (err error) {
 	if len(left) == 0 || fits || p.r.Labels == NoLabels && width != p.r.expectedFeatures()+1 {
 		return nil
 	}
+	if !slices.ContainsFunc(left, func(c *column) bool { return !p.isKnownFeature(c) }) {
+		return nil
+	}
 	switch p.label, err = p.likeliestLabel(left); {
 	case p.label == nil && p.r.Labels == NoLabels:
 		return nil
 	case p.label == nil:
+	case p.isKnownFeature(p.label):
+		p.label = nil
 	case p.r.Labels == NoLabels:
 		p.r.note("%s looks like labels, and is left out; set features to choose the columns yourself", p.label)
 	default:
 		p.r.note("the labels are taken from %s; set labels to choose another, or to none", p.label)
 	}
 	return err
+}
+
+func (p *columnRoles) isKnownFeature(c *column) bool {
+	return slices.ContainsFunc(p.r.KnownFeatures, func(name string) bool { return strings.EqualFold(name, c.name) })
 }
 
 // likeliestLabel returns the one of left that holds the labels, or nil if none seems to.

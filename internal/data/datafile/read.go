@@ -54,9 +54,12 @@ type Request struct {
 	// and other columns are ignored.
 	Columns []Column
 
-	// IDName and LabelName had those roles beside Columns. They keep them, if the table has such
-	// columns and ID and Labels name no others.
+	// IDName and LabelName had those roles in training, or in the other domain. They keep them, if
+	// the table has such columns and ID and Labels name no others.
 	IDName, LabelName string
+
+	// KnownFeatures name features of the other domain, which are never guessed to be the labels.
+	KnownFeatures []string
 
 	// Predicting says that the labels are optional. Beside Columns found by name they are then never
 	// guessed, and a column that is named like an id is read as one.

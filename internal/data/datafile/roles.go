@@ -98,11 +98,8 @@ func (p *columnRoles) chooseFeatures() (err error) {
 	return nil
 }
 
-// recallRoles finds the labels and the id by the names that they had in training.
+// recallRoles finds the labels and the id by the names that they had in training, or in the other domain.
 func (p *columnRoles) recallRoles() {
-	if p.r.Columns == nil {
-		return
-	}
 	isChosen := map[*column]bool{}
 	for _, c := range p.chosen {
 		isChosen[c] = true
