@@ -37,8 +37,7 @@ type Entry struct {
 	IsPart bool
 
 	in          input
-	columnMajor bool           // the first index varies fastest in the file
-	column      *parquetColumn // nil in other formats
+	columnMajor bool // the first index varies fastest in the file
 	// numbers and texts pass the values to a sink. Positions that it never gets are zero or empty.
 	numbers func(numberSink) error
 	texts   func(textSink) error
@@ -93,15 +92,6 @@ func Product(sizes ...int) int {
 
 // Len is the number of values.
 func (e Entry) Len() int { return Product(e.Shape...) }
-
-// WithNulls returns an entry whose nulls read as NaN or as empty strings. Otherwise a null is
-// refused with its row. Only Parquet has nulls.
-func (e Entry) WithNulls() Entry {
-	if e.column != nil {
-		e.numbers, e.texts = e.column.scanners(true)
-	}
-	return e
-}
 
 // Transposed returns the entry with its axes in reverse order. Reading it costs no extra copy.
 func (e Entry) Transposed() Entry {

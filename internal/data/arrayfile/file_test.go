@@ -165,16 +165,6 @@ func TestTreeThatContainsItself(t *testing.T) {
 	}
 }
 
-func TestNulls(t *testing.T) {
-	b := fixture(t, "bad.parquet")
-	if got, err := mustEntry(t, b, testLimit, "null").WithNulls().Float64s(); err != nil || got[0] != 1 || !math.IsNaN(got[1]) || got[2] != 3 {
-		t.Errorf("numbers: %v, %v", got, err)
-	}
-	if got, err := mustEntry(t, b, testLimit, "null word").WithNulls().Strings(); err != nil || !slices.Equal(got, []string{"a", "b", ""}) {
-		t.Errorf("strings: %q, %v", got, err)
-	}
-}
-
 func TestColumns(t *testing.T) {
 	b := fixture(t, "none.parquet")
 	first, list, last := mustEntry(t, b, 800, "f8"), mustEntry(t, b, 800, "x"), mustEntry(t, b, 800, "b1")

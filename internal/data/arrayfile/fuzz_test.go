@@ -77,7 +77,7 @@ func checkAnyFile(t *testing.T, b []byte) {
 			return err
 		})
 		try(func() error {
-			n, err := readAny(e.WithNulls())
+			n, err := readAny(e)
 			if err == nil && n != e.Len() {
 				t.Errorf("%q has %d values and the shape %v", e.Name, n, e.Shape)
 			}

@@ -2,6 +2,7 @@ package arrayfile
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"io"
@@ -24,6 +25,7 @@ type expectation struct {
 	Shape       []int
 	Sum         float64
 	WeightedSum float64 `json:"weighted_sum"` // with weights 1, 2, 3… in row-major order
+	Gaps        []int   // the places of NaN, which the sums leave out
 	Strings     []string
 	Refused     string // a part of the message
 	Index       bool
@@ -123,14 +125,22 @@ func checkNumbers(t *testing.T, e Entry, want expectation) {
 		return
 	}
 	var sum, weighted, scale float64
+	var gaps []int
 	for i, v := range values {
+		if math.IsNaN(v) {
+			gaps = append(gaps, i)
+			continue
+		}
 		sum, weighted, scale = sum+v, weighted+float64(i+1)*v, scale+float64(i+1)*math.Abs(v)
 	}
 	if tolerance := 1e-11 * scale; !(math.Abs(sum-want.Sum) <= tolerance && math.Abs(weighted-want.WeightedSum) <= tolerance) {
 		t.Errorf("%q sums to %v and %v, want %v and %v", e.Name, sum, weighted, want.Sum, want.WeightedSum)
 	}
+	if !slices.Equal(gaps, want.Gaps) {
+		t.Errorf("%q has gaps at %v, want %v", e.Name, gaps, want.Gaps)
+	}
 	singles, err := e.Float32s()
-	if err != nil || !slices.EqualFunc(singles, values, func(a float32, b float64) bool { return a == float32(b) }) {
+	if err != nil || !slices.EqualFunc(singles, values, func(a float32, b float64) bool { return cmp.Compare(a, float32(b)) == 0 }) {
 		t.Errorf("%q differs as float32: %v", e.Name, err)
 	}
 }

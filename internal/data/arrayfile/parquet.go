@@ -167,22 +167,21 @@ func (c parquetColumn) entry() Entry {
 	if c.lists > 1 {
 		return unusable(e.Name, e.Shape, "lists of lists; flatten each row to one list")
 	}
-	e.column = &c
-	e.numbers, e.texts = c.scanners(false)
+	e.numbers, e.texts = c.scanners()
 	return e
 }
 
-// scanners returns the functions that read the column as numbers and as strings.
-func (c parquetColumn) scanners(allowNulls bool) (numbers func(numberSink) error, texts func(textSink) error) {
+// scanners returns the functions that read the column as numbers and as strings. A null is NaN or "".
+func (c parquetColumn) scanners() (numbers func(numberSink) error, texts func(textSink) error) {
 	numbers = func(put numberSink) error {
-		scan := columnScan[float64]{parquetColumn: c, decode: c.dtype.decodeParquetPage, null: math.NaN(), allowNulls: allowNulls}
+		scan := columnScan[float64]{parquetColumn: c, decode: c.dtype.decodeParquetPage, null: math.NaN()}
 		return scan.run(func(at int, run []float64) error {
 			put(at, run)
 			return nil
 		})
 	}
 	texts = func(put textSink) error {
-		scan := columnScan[string]{parquetColumn: c, decode: decodeParquetStrings, allowNulls: allowNulls}
+		scan := columnScan[string]{parquetColumn: c, decode: decodeParquetStrings}
 		return scan.run(func(at int, run []string) error {
 			for i, s := range run {
 				if err := put(at+i, s); err != nil {

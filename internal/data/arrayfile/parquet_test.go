@@ -48,7 +48,7 @@ func TestParquetColumnsOfManyPages(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, want := range want {
-			got, err := mustEntry(t, file.Bytes(), testLimit, name).WithNulls().Float64s()
+			got, err := mustEntry(t, file.Bytes(), testLimit, name).Float64s()
 			if err != nil || !slices.EqualFunc(got, want, same) {
 				t.Errorf("version %d: %s differs: %v", version, name, err)
 			}

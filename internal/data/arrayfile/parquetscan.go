@@ -14,10 +14,9 @@ const maxBytesPerValue = 16
 // columnScan reads a Parquet column page by page, and passes its values to put a block at a time.
 type columnScan[T any] struct {
 	parquetColumn
-	decode     pageDecoder[T]
-	null       T
-	allowNulls bool
-	put        func(at int, run []T) error
+	decode pageDecoder[T]
+	null   T
+	put    func(at int, run []T) error
 
 	dictionary  []T
 	block       []T
@@ -224,8 +223,6 @@ func (s *columnScan[T]) checkRows(n int) (present int, err error) {
 			return 0, damaged("a value of impossible levels")
 		case definitions[i] < s.listDefinition:
 			return 0, fmt.Errorf("row %d has no list or an empty one; drop the row or fill it in", s.row)
-		case !s.allowNulls:
-			return 0, fmt.Errorf("row %d has a null, which is also how pandas saves NaN; drop the row or fill it in", s.row)
 		}
 	}
 	return present, nil

@@ -242,7 +242,7 @@ func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
 	}
 	name := fmt.Sprintf("variable %q", cmp.Or(e.Name, "labels"))
 	if e.Kind == arrayfile.Text && isVector(e) {
-		if labels, err = e.WithNulls().Strings(); err != nil {
+		if labels, err = e.Strings(); err != nil {
 			return nil, err
 		}
 		return r.textLabels(labels, func(i int) string { return name + ", " + numberedSample(i) })
@@ -251,7 +251,7 @@ func (r *reader) entryLabels(e arrayfile.Entry) (labels []string, err error) {
 	if len(shape) == 2 && shape[0] < shape[1] {
 		e, line = e.Transposed(), "column"
 	}
-	values, err := e.WithNulls().Float64s()
+	values, err := e.Float64s()
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func (p parquetTable) load(cols []*column) {
 }
 
 func (p parquetTable) texts(c *column) ([]string, error) {
-	e := p[c.position].WithNulls()
+	e := p[c.position]
 	if e.Len() != e.Shape[0] {
 		return nil, usererr.Errorf("%s holds lists, not one value for each row; choose another column, or name it in exclude", c)
 	}
@@ -81,7 +81,7 @@ func (p parquetTable) texts(c *column) ([]string, error) {
 func (p parquetTable) numbers(cols []*column) ([]float32, error) {
 	entries := make([]arrayfile.Entry, len(cols))
 	for k, c := range cols {
-		entries[k] = p[c.position].WithNulls()
+		entries[k] = p[c.position]
 	}
 	values, _, err := arrayfile.Columns(entries)
 	return values, err

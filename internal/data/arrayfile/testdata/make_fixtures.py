@@ -29,7 +29,8 @@ def describe(value):
     if a.dtype.kind in "OSU":
         return {"shape": a.shape, "strings": [s.decode() if isinstance(s, bytes) else str(s) for s in a.flat]}
     v = a.astype(float).ravel()
-    return {"shape": a.shape, "sum": v.sum(), "weighted_sum": (v * np.arange(1, v.size + 1)).sum()}
+    gaps = {"gaps": np.flatnonzero(np.isnan(v)).tolist()} if np.isnan(v).any() else {}
+    return {"shape": a.shape, "sum": np.nansum(v), "weighted_sum": np.nansum(v * np.arange(1, v.size + 1))} | gaps
 
 
 def expect(name, entries):
@@ -286,14 +287,15 @@ def parquet_files():
         path = expect(name + ".parquet", few | {"x": x, "fixed": x})
         pq.write_table(table, path, compression=name.replace("delta", "none"), store_schema=False, **options)
 
-    bad = {"null": ([1.0, None, 3.0], "row 2 has a null"), "null word": (["a", "b", None], "row 3 has a null"),
-           "ragged": ([[1, 2], [1, 2], [1, 2, 3]], "row 3 has 3 values but row 1 has 2"),
+    nulls = {"null": ([1.0, None, 3.0], [1, np.nan, 3]), "null word": (["a", "b", None], ["a", "b", ""]),
+             "null in list": ([[1, 2], [1, 2], [None, 2]], [[1, 2], [1, 2], [np.nan, 2]]), "nothing": ([None] * 3, [np.nan] * 3)}
+    bad = {"ragged": ([[1, 2], [1, 2], [1, 2, 3]], "row 3 has 3 values but row 1 has 2"),
            "evenly ragged": ([[1], [1, 2], [1, 2, 3]], "row 2 has 2"), "no list": ([[1, 2], None, [1, 2]], "row 2 has no list"),
-           "null in list": ([[1, 2], [1, 2], [None, 2]], "row 3 has a null"), "nothing": ([None] * 3, "row 1 has a null"),
            "nested": ([[[1]]] * 3, "lists of lists"), "bytes": ([b"a"] * 3, "raw bytes"),
            "decimal": ([decimal.Decimal("1.5")] * 3, "decimals"), "time": ([datetime.datetime(2020, 1, 1)] * 3, "dates")}
-    table = pa.table({k: v for k, (v, _) in bad.items()} | {"point": [{"x": i} for i in range(3)]})
+    table = pa.table({k: v for k, (v, _) in (nulls | bad).items()} | {"point": [{"x": i} for i in range(3)]})
     path = expect("bad.parquet", {k: Refused(part) for k, (_, part) in bad.items()} | {"point.x": range(3)})
+    expect("bad.parquet", {k: read for k, (_, read) in nulls.items()})
     pq.write_table(table, path, store_schema=False)
 
 
