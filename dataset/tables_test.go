@@ -291,4 +291,9 @@ func TestTheSourceTellsTheRolesOfTheTargetsColumns(t *testing.T) {
 			t.Errorf("%q gives %s, want %s", c.target, got, c.want)
 		}
 	}
+	files := map[string]string{"s.csv": source, "t.csv": "dose,state,class\n1.5,ill,1\n2.5,well,2\n"}
+	_, notes, err := loadPair(t, files, Spec{Path: "s.csv", Labels: "state"}, Spec{Path: "t.csv", Features: "dose"})
+	if err != nil || !strings.Contains(notes, `as in the source, not column "class"`) {
+		t.Errorf("got %v and the notes %q", err, notes)
+	}
 }

@@ -113,6 +113,10 @@ func (p *columnRoles) recallRoles() {
 		return nil
 	}
 	p.label = cmp.Or(p.label, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.LabelName) }))
+	rival := first(func(c *column) bool { return labelName.MatchString(c.name) && !strings.EqualFold(c.name, "y") })
+	if p.label != nil && rival != nil && p.r.Labels == "" && p.r.Columns == nil {
+		p.r.note("the labels are taken from %s, as in the source, not %s; set labels to choose another", p.label, rival)
+	}
 	p.label = cmp.Or(p.label, p.labelByPosition())
 	p.id = cmp.Or(p.id, first(func(c *column) bool { return strings.EqualFold(c.name, p.r.IDName) }))
 	if p.id == nil && p.ignoresOthers() {
