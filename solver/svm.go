@@ -100,11 +100,15 @@ func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linearClassifi
 	converged = true
 	m.hingeLoss = 0
 	for k, class := range m.present {
-		ok, err := m.fitClass(ctx, k, tolerance)
-		if err != nil {
-			return linearClassifier{}, false, err
+		if k == 1 && len(m.present) == 2 {
+			m.mirrorFirstClass()
+		} else {
+			ok, err := m.fitClass(ctx, k, tolerance)
+			if err != nil {
+				return linearClassifier{}, false, err
+			}
+			converged = converged && ok
 		}
-		converged = converged && ok
 		for i, slack := range m.newton.slack {
 			m.hingeLoss += m.v[i] * max(0, slack)
 		}
@@ -113,6 +117,14 @@ func (m *svm) fit(ctx context.Context, tolerance float64) (fitted linearClassifi
 		fitted.intercepts.Data[class] = w[features]*m.bias - kernel.Dot(w[:features], mean)
 	}
 	return fitted, converged, nil
+}
+
+// mirrorFirstClass solves the second of two classes. Its problem is that of the first with every
+// yᵢ negated, so it has the same duals and slacks, and the opposite weights, to the bit.
+func (m *svm) mirrorFirstClass() {
+	copy(m.duals.Row(1), m.duals.Row(0))
+	copy(m.weights.Row(1), m.weights.Row(0))
+	kernel.Scale(m.weights.Row(1), -1)
 }
 
 // fitClass solves the problem of the k-th present class.

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -71,4 +72,29 @@ func TestSVMIsABaselineAndAClassifier(t *testing.T) {
 	}
 	want, _, _ := fitSVM(t.Context(), kernel.View(60, 9, source.RawMatrix().Data), classification{labels: labels, classes: 4, c: 1})
 	assertClose(t, "weights", result.Model.classifier.weights, want.weights, 0)
+}
+
+func TestTheSecondOfTwoClassesMirrorsTheFirst(t *testing.T) {
+	x, labels := kernel.New[float64](40, 3), make([]int, 40)
+	for i := range x.Data {
+		x.Data[i] = math.Sin(float64(i * i))
+	}
+	for i := range labels {
+		labels[i] = i % 3 % 2
+		x.Row(i)[0] += float64(labels[i])
+	}
+	weightsOfSecond := func(classes []int) []float64 {
+		m := newSVM(classification{labels: labels, classes: 2, c: 3}, x.Cols)
+		for i, label := range m.labels {
+			m.labels[i] = classes[label]
+		}
+		kernel.Copy(m.samples(), x)
+		if _, _, err := m.fit(t.Context(), svmTolerance); err != nil {
+			t.Fatal(err)
+		}
+		return m.weights.Row(classes[1])
+	}
+	if mirrored, solved := weightsOfSecond([]int{0, 1}), weightsOfSecond([]int{1, 0}); !slices.Equal(mirrored, solved) {
+		t.Errorf("mirrored %v, but solved %v", mirrored, solved)
+	}
 }
