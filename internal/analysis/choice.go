@@ -19,8 +19,11 @@ func (t *Table) UsesHiddenLabels() bool {
 
 // Optimistic reports whether a choice by the mean over seeds flatters a score. It does so where the
 // seeds have different test samples, since those of one are then among the samples on which another
-// judges.
+// judges. A choice by the source's samples alone does not.
 func (t *Table) Optimistic(score string) bool {
+	if t.Study.Metric.Name == trial.SourceValidationAccuracy {
+		return false
+	}
 	onTargetTest := t.Study.ObjectiveSpace().Metric(score).HeldOut && score != trial.SourceTestAccuracy
 	return onTargetTest && !t.Study.Data.SameTestSamples() && t.Study.Data.Target.Size.Test > 0 &&
 		t.Best() != nil && t.Best().Objective.N > 1

@@ -28,6 +28,12 @@ func TestEachSeedChoosesForItself(t *testing.T) {
 	}
 	near(t, "the winner's score within seeds", rows[0].WithinSeeds.Mean, 0.2, 1e-12)
 
+	bySource, definition := *table, *table.Study
+	definition.Metric.Name, bySource.Study = trial.SourceValidationAccuracy, &definition
+	if bySource.Optimistic(trial.TestAccuracy) {
+		t.Error("a choice by the source is called optimistic")
+	}
+
 	table.Study.Data.Target.TestSeed = "0"
 	expectFinding(t, table, "optimistic", false)
 }
@@ -59,4 +65,19 @@ func TestTrialsWithoutTheMetricAreCounted(t *testing.T) {
 	table := tableOf(t, study.Maximize, madeUp{"svm", scores(nan, nan), nil})
 	table.Trials[0].State = study.Succeeded
 	expectFinding(t, table, "Not ranked: 1 of", true)
+}
+
+func TestTheMajorityOfSomeSeedsIsNotShown(t *testing.T) {
+	table := tableOf(t, study.Maximize, madeUp{"svm", scores(.7, .7), scores(.7, .7)})
+	table.addMajority(0, &trial.Majority{Metrics: trial.Metrics{trial.TestAccuracy: .5}})
+	table.addMajority(1, &trial.Majority{Metrics: trial.Metrics{trial.TestAccuracy: .6, trial.ValidationAccuracy: .9}})
+	table.dropPartialMajority()
+	if got, want := table.majorityFinding(), "Always answering the commonest class scores 0.5500 in test_accuracy."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheModelMajorityIsNotCalledPlain(t *testing.T) {
+	table := tableOf(t, study.Maximize, madeUp{"ptdsc", scores(.7), nil}, madeUp{"majority", scores(.5), nil})
+	expectFinding(t, table, "The baseline, majority, has rank 2.", true)
 }

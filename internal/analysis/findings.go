@@ -115,15 +115,19 @@ func (t *Table) baselineFinding() string {
 	if baseline == nil {
 		return ""
 	}
+	name := "plain " + baseline.Model
+	if baseline.Model == MajorityModel {
+		name = baseline.Model
+	}
 	if baseline == best {
 		for _, c := range t.Ranked {
 			if !t.Params(c).Baseline() {
-				return fmt.Sprintf("The baseline, plain %s, ranks first.", baseline.Model)
+				return fmt.Sprintf("The baseline, %s, ranks first.", name)
 			}
 		}
 		return ""
 	}
-	text := fmt.Sprintf("The baseline, plain %s, has rank %d.", baseline.Model, baseline.Rank)
+	text := fmt.Sprintf("The baseline, %s, has rank %d.", name, baseline.Rank)
 	// The best was chosen for its objective, which flatters it there.
 	score := t.TestMetric
 	if best.Test.N == 0 {

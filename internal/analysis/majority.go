@@ -12,6 +12,9 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
+// MajorityModel is the model that ignores the features, and answers the commonest class of training.
+const MajorityModel = "majority"
+
 // maxMajoritySeeds bounds the trials that are read one by one.
 const maxMajoritySeeds = 100
 
@@ -35,11 +38,25 @@ func (t *Table) loadMajority(ctx context.Context, source Source) error {
 			detail.Majority = majorityOf(detail.Confusion)
 		}
 		if detail.Majority == nil { // nor will its other seeds have one
-			return nil
+			break
 		}
 		t.addMajority(own.Seed, detail.Majority)
 	}
+	t.dropPartialMajority()
 	return nil
+}
+
+// dropPartialMajority forgets a score that is known for only some of the best's seeds, as when seeds
+// were added to a study of the first release. Its mean could not be set beside the best's.
+func (t *Table) dropPartialMajority() {
+	for i, score := range t.Majority.metrics {
+		if t.Majority.Summary(score).N >= min(t.Best().Summary(score).N, maxMajoritySeeds) {
+			continue
+		}
+		for _, seed := range t.Majority.Trials {
+			seed.metrics[i] = math.NaN()
+		}
+	}
 }
 
 func (t *Table) addMajority(seed int64, m *trial.Majority) {

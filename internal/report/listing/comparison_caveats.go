@@ -67,7 +67,7 @@ func (c comparison) majorityNotes() []string {
 	}
 	weakReference := false
 	for _, r := range c.rows {
-		if r.Candidates != nil && r.Table.FailsToBeatMajority(r.Config, c.Score) {
+		if r.Candidates != nil && !goesWithoutSaying(r) && r.Table.FailsToBeatMajority(r.Config, c.Score) {
 			losers = append(losers, c.inStudy(c.ofGroup(r), r.Table))
 		}
 		weakReference = weakReference || r.Difference.Mean > 0 && r.Reference.Table.BelowMajority(r.Reference.Config, c.Score)
@@ -83,6 +83,11 @@ func (c comparison) majorityNotes() []string {
 		note += " A reference scores below it, so a gain over that reference is no win."
 	}
 	return []string{note}
+}
+
+// goesWithoutSaying reports whether a row is the model majority, and won only against itself.
+func goesWithoutSaying(r analysis.Row) bool {
+	return !slices.ContainsFunc(r.Candidates, func(c *analysis.Config) bool { return c.Model != analysis.MajorityModel })
 }
 
 // ofGroup names a row's group: " with model=svm".
