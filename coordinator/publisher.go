@@ -28,7 +28,7 @@ func (p *progressPublisher) due() bool {
 
 func (p *progressPublisher) publish(tx *store.Tx) error {
 	now := p.now()
-	var paces []store.Pace
+	var rates []store.StudyRate
 	for _, s := range p.studies.all {
 		if !s.rate.started() {
 			continue
@@ -36,10 +36,10 @@ func (p *progressPublisher) publish(tx *store.Tx) error {
 		if p.leases.countOf(s.ID) == 0 { // it waits behind others, or has finished
 			s.rate = trialRate{}
 		}
-		paces = append(paces, store.Pace{Study: s.ID, Rate: s.rate.perSecond(now)})
+		rates = append(rates, store.StudyRate{Study: s.ID, Rate: s.rate.perSecond(now)})
 	}
 	p.lastRun = now
-	return tx.Publish(now.Add(progressLifetime), p.leases.listWorkers(), paces)
+	return tx.Publish(now.Add(progressLifetime), p.leases.listWorkers(), rates)
 }
 
 // retract tells readers that no coordinator is dispatching.

@@ -351,7 +351,7 @@ var contract = map[string]func(h *harness){
 		o := h.start("a", 1)[0]
 		publish := func(until time.Duration) ([]Worker, Status) {
 			h.update(func(tx *Tx) error {
-				return tx.Publish(time.Now().Add(until), []Worker{{Name: "w1", Slots: 2}}, []Pace{{Study: 1, Rate: 0.5}})
+				return tx.Publish(time.Now().Add(until), []Worker{{Name: "w1", Slots: 2}}, []StudyRate{{Study: 1, Rate: 0.5}})
 			})
 			workers, err := h.Workers(h.Context())
 			h.must(err)

@@ -58,8 +58,8 @@ func (s *Store) version(ctx context.Context) (int, error) {
 		err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable).Scan(&version)
 	}
 	if err != nil {
-		err = fmt.Errorf("reading %s: %w", s, serversAnswer(err))
-		if s.dialect.misnamed(err) {
+		err = fmt.Errorf("reading %s: %w", s, serverError(err))
+		if s.dialect.isUserError(err) {
 			err = usererr.Mark(err)
 		}
 		return 0, err
@@ -97,7 +97,7 @@ func (s *Store) migrate(ctx context.Context, db *sql.DB) error {
 		err = up()
 	}
 	switch {
-	case s.dialect.misnamed(err):
+	case s.dialect.isUserError(err):
 		return usererr.Errorf("migrating %s: %w; name a database or schema of its own, in which this user may create tables", s, err)
 	case err != nil:
 		return fmt.Errorf("migrating %s: %w", s, err)

@@ -151,15 +151,15 @@ func (p *postgres) rejects(err error) bool {
 	return ok && (strings.HasPrefix(e.Code, dataException) || strings.HasPrefix(e.Code, constraintViolation))
 }
 
-func (p *postgres) misnamed(err error) bool {
+func (p *postgres) isUserError(err error) bool {
 	const invalidAuthorization, noDatabase, noPrivilege, foreignTable = "28", "3D000", "42501", "42P07"
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && (strings.HasPrefix(e.Code, invalidAuthorization) || e.Code == noDatabase || e.Code == noPrivilege || e.Code == foreignTable)
 }
 
-// serversAnswer picks a server's refusal from the errors of all attempts to connect, of which the
+// serverError picks a server's refusal from the errors of all attempts to connect, of which the
 // first is often a mere lack of TLS.
-func serversAnswer(err error) error {
+func serverError(err error) error {
 	const noDatabase = "3D000"
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {

@@ -18,7 +18,7 @@ import (
 )
 
 // Query runs a user's SQL, which cannot write, and prints its rows to the writer that open
-// returns for their columns. A query that the database refuses is a refusal.
+// returns for their columns. A query that the database refuses is a user error.
 func (s *Store) Query(ctx context.Context, query string, open func([]table.Column) *table.Writer) error {
 	db, err := s.dialect.open(readOnly)
 	if err != nil {

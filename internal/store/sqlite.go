@@ -56,8 +56,8 @@ func (s *sqlite) open(a access) (*sql.DB, error) {
 			"journal_mode(" + journal + ")", "journal_size_limit(67108864)",
 		}}
 	}
-	sealed := a != writing && s.sealed()
-	if sealed {
+	immutable := a != writing && s.isReadOnlyAtRest()
+	if immutable {
 		query.Set("immutable", "1")
 	}
 	db, err := s.connect(query)
@@ -65,7 +65,7 @@ func (s *sqlite) open(a access) (*sql.DB, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(4)
-	if sealed {
+	if immutable {
 		db.SetMaxIdleConns(0) // such a connection would never see what the folder's owner writes later
 	}
 	return db, nil
@@ -76,9 +76,9 @@ func (s *sqlite) connect(query url.Values) (*sql.DB, error) {
 	return sql.Open("sqlite", address.String())
 }
 
-// sealed reports whether the database is at rest in a folder that this process may not write.
+// isReadOnlyAtRest reports whether the database is at rest in a folder that this process may not write.
 // SQLite would create a write-ahead log there even to read, unless told that nothing changes.
-func (s *sqlite) sealed() bool {
+func (s *sqlite) isReadOnlyAtRest() bool {
 	if _, err := os.Stat(s.path + "-wal"); err == nil || !s.exists() {
 		return false
 	}
@@ -187,7 +187,7 @@ func (s *sqlite) rejects(err error) bool {
 	return primary == codes.SQLITE_CONSTRAINT || primary == codes.SQLITE_TOOBIG || primary == codes.SQLITE_MISMATCH
 }
 
-func (s *sqlite) misnamed(err error) bool {
+func (s *sqlite) isUserError(err error) bool {
 	e, ok := errors.AsType[*driver.Error](err)
 	return ok && (e.Code() == codes.SQLITE_NOTADB || e.Code()&0xff == codes.SQLITE_READONLY)
 }

@@ -56,8 +56,8 @@ type dialect interface {
 	load(ctx context.Context, conn *sql.Conn, table string, columns []string, rows [][]any) error
 	// rejects reports whether err lies in the values written, rather than in the database.
 	rejects(err error) bool
-	// misnamed reports whether err means that the user has named the wrong database or credentials.
-	misnamed(err error) bool
+	// isUserError reports whether err means that the user has named the wrong database or credentials.
+	isUserError(err error) bool
 }
 
 // write is a statement to run once for each row of arguments.

@@ -36,7 +36,7 @@ func (tx *Tx) Submit(s *study.Study, trials TrialsFunc, options SubmitOptions) (
 	if err != nil {
 		return Receipt{}, err
 	}
-	before, err := tx.basisOf(old.id)
+	before, err := tx.summaryScopeOf(old.id)
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -13,10 +13,10 @@ import (
 // A study's summaries are its rows of study_configs and study_effects, which the views leaderboard
 // and parameter_effects show. They cover the trials that have an objective. Such a trial never
 // changes, and leaves its study only with all the others. So each is added once, when it is
-// settled, and the summaries are made anew only when a submission changes their basis.
+// settled, and the summaries are made anew only when a submission changes their scope.
 
-// basis is what a study's summaries depend on, beside its trials.
-type basis struct {
+// summaryScope is what a study's summaries depend on, beside its trials.
+type summaryScope struct {
 	study     int64
 	objective string // its registered name
 	goal      study.Goal
@@ -24,9 +24,9 @@ type basis struct {
 	searched  []string
 }
 
-// basisOf returns the zero basis for a study that does not exist.
-func (tx *Tx) basisOf(id int64) (basis, error) {
-	b := basis{study: id}
+// summaryScopeOf returns the zero scope for a study that does not exist.
+func (tx *Tx) summaryScopeOf(id int64) (summaryScope, error) {
+	b := summaryScope{study: id}
 	fields := func(name *sql.NullString) []any { return []any{&b.goal, &b.seeds, &b.objective, name} }
 	err := visit(tx.ctx, tx.conn, fields, func(name sql.NullString) error {
 		if name.Valid {
@@ -47,7 +47,7 @@ func (tx *Tx) addToSummaries(outcomes []memberOutcome) ([]write, error) {
 	}
 	var writes []write
 	for id, added := range byStudy {
-		b, err := tx.basisOf(id)
+		b, err := tx.summaryScopeOf(id)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +70,8 @@ func (tx *Tx) clearSummaries(id int64) error {
 
 // rebuildSummaries makes a study's summaries anew if a submission has changed its seeds, or has
 // added to the parameters that it searched before.
-func (tx *Tx) rebuildSummaries(id int64, before basis, reseeded bool) error {
-	now, err := tx.basisOf(id)
+func (tx *Tx) rebuildSummaries(id int64, before summaryScope, reseeded bool) error {
+	now, err := tx.summaryScopeOf(id)
 	if err != nil || !reseeded && len(now.searched) == len(before.searched) {
 		return err
 	}
@@ -120,7 +120,7 @@ const saveConfig = `
 	    test_accuracy_mean = $9, test_accuracy_std = $10, asked_seeds = $11, objective_sums = $12, test_accuracy_sums = $13,
 	    incomplete = $14`
 
-func (tx *Tx) addToConfigs(b basis, added []memberOutcome) (write, error) {
+func (tx *Tx) addToConfigs(b summaryScope, added []memberOutcome) (write, error) {
 	type summary struct {
 		config                 string
 		trial, position, asked int64
@@ -175,7 +175,7 @@ type settingGroup struct {
 	objectives []float64
 }
 
-func (tx *Tx) addToEffects(b basis, added []memberOutcome) (write, error) {
+func (tx *Tx) addToEffects(b summaryScope, added []memberOutcome) (write, error) {
 	type summary struct {
 		setting   string
 		best      float64
@@ -211,7 +211,7 @@ func (tx *Tx) addToEffects(b basis, added []memberOutcome) (write, error) {
 }
 
 // groupBySetting groups objectives by name=value, for each searched parameter that a trial uses.
-func groupBySetting(b basis, trials []memberOutcome) (map[string]settingGroup, error) {
+func groupBySetting(b summaryScope, trials []memberOutcome) (map[string]settingGroup, error) {
 	o, err := objective.Lookup(b.objective)
 	if err != nil {
 		return nil, err

@@ -26,15 +26,15 @@ type Run struct {
 	StartedAt time.Time `json:"started_at"`
 }
 
-// Pace is how many trials of a study have lately finished in a second.
-type Pace struct {
+// StudyRate is how many trials of a study have lately finished in a second.
+type StudyRate struct {
 	Study int64
 	Rate  float64
 }
 
 // Publish stores what only the coordinator's memory knows, for readers to show until the given
 // time. After that, they take the coordinator to be gone.
-func (tx *Tx) Publish(until time.Time, workers []Worker, paces []Pace) error {
+func (tx *Tx) Publish(until time.Time, workers []Worker, rates []StudyRate) error {
 	if err := tx.exec(`UPDATE coordinator SET alive_until = $1`, timeText(until)); err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func (tx *Tx) Publish(until time.Time, workers []Worker, paces []Pace) error {
 	if err != nil {
 		return err
 	}
-	rows = make([][]any, len(paces))
-	for i, p := range paces {
+	rows = make([][]any, len(rates))
+	for i, p := range rates {
 		rows[i] = []any{p.Study, p.Rate}
 	}
 	return tx.each(`UPDATE studies SET pace = $2 WHERE id = $1`, rows)

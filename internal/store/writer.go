@@ -38,7 +38,7 @@ func (s *Store) Lock(ctx context.Context) (*Writer, error) {
 	}
 	l, err := s.dialect.lock(ctx)
 	if err != nil {
-		return nil, s.forbidden(err)
+		return nil, s.explainReadOnly(err)
 	}
 	db, err := s.dialect.open(writing)
 	if err != nil {
@@ -55,19 +55,19 @@ func (s *Store) Lock(ctx context.Context) (*Writer, error) {
 	}
 	if err == nil {
 		err = db.QueryRowContext(ctx, `UPDATE coordinator SET epoch = epoch + 1, alive_until = NULL RETURNING epoch`).Scan(&w.epoch)
-		if s.dialect.misnamed(err) {
+		if s.dialect.isUserError(err) {
 			err = usererr.Errorf("cannot write %s: %w; name one that this user may write, with --dir or --db", s, err)
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(s.forbidden(err), w.Close())
+		return nil, errors.Join(s.explainReadOnly(err), w.Close())
 	}
 	return w, nil
 }
 
-// forbidden turns the error of a role that can only read into a refusal.
-func (s *Store) forbidden(err error) error {
-	if !s.dialect.misnamed(err) {
+// explainReadOnly turns the error of a role that can only read into a user error.
+func (s *Store) explainReadOnly(err error) error {
+	if !s.dialect.isUserError(err) {
 		return err
 	}
 	return usererr.Errorf("this role may not write %s: %w; connect as its owner, or name a coordinator with --server", s, err)
