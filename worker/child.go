@@ -83,6 +83,9 @@ func (c *child) run(runner objective.Runner, job queue.Job, checkpoint []byte) t
 		// If the worker is gone, the next send says so.
 		options.SaveCheckpoint = func(content []byte) { _ = c.pipe.send(toParent{Save: true}, content) }
 	}
+	if job.Resume != "" { // a trial offers a checkpoint only if it has trained those steps itself
+		options.SaveCheckpoint = func([]byte) { _ = c.pipe.send(toParent{Retrained: true}, nil) }
+	}
 	sysmem.TuneGC(job.Trial.Plan().Memory)
 	result, err := runner.Run(context.Background(), job.Trial, options)
 	switch {

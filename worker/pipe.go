@@ -22,10 +22,11 @@ type toChild struct {
 
 // toParent goes from a slot's process to the worker.
 type toParent struct {
-	Need string         `json:"need,omitempty"` // a data set, to be the answer's payload
-	Rung *queue.Rung    `json:"rung,omitempty"`
-	Save bool           `json:"save,omitempty"` // the payload is a checkpoint
-	Done *trial.Attempt `json:"done,omitempty"`
+	Need      string         `json:"need,omitempty"` // a data set, to be the answer's payload
+	Rung      *queue.Rung    `json:"rung,omitempty"`
+	Save      bool           `json:"save,omitempty"`      // the payload is a checkpoint
+	Retrained bool           `json:"retrained,omitempty"` // it could not resume from the job's checkpoint
+	Done      *trial.Attempt `json:"done,omitempty"`
 }
 
 // frame is a line of JSON, which Payload bytes follow.

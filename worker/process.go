@@ -74,6 +74,7 @@ func (p *process) train(ctx context.Context, job queue.Job) (queue.Report, error
 	var checkpoint []byte
 	if job.Resume != "" {
 		// A checkpoint only saves time, so the trial goes on without one that cannot be fetched.
+		p.log.Debug("resuming from a checkpoint", "trial", job.Hash)
 		var err error
 		if checkpoint, err = p.queue.Fetch(ctx, job.Resume); err != nil {
 			p.log.Debug("training without the checkpoint", "error", err)
@@ -137,6 +138,8 @@ func (p *process) serveChild(ctx context.Context, job queue.Job, timeout *pausab
 			run := p.queue.Rung(ctx, *message.Rung)
 			timeout.resume()
 			err = p.pipe.send(toChild{Stop: !run}, nil)
+		case message.Retrained:
+			p.log.Debug("the checkpoint was of no use", "trial", job.Hash)
 		case message.Save:
 			timeout.pause()
 			if err := p.queue.Save(ctx, job.Save, payload); err != nil && ctx.Err() == nil {

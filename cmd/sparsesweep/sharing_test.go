@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/sparsesweep/sparsesweep/internal/objective"
@@ -17,8 +18,7 @@ import (
 	"github.com/sparsesweep/sparsesweep/internal/trial"
 )
 
-// The six trials have one long unsupervised phase in common, so sharing it saves several times
-// what the test asks for. That is CPU time, which a busy machine does not stretch.
+// The six trials have one unsupervised phase in common. The first trains it, and five resume from it.
 func TestTrialsThatShareAPhaseEqualThoseRunAlone(t *testing.T) {
 	for name, test := range map[string]struct{ keys, parameters string }{
 		"ptdsc":             {"", "iterations: 50\n  epochs: [0, 1]"},
@@ -34,19 +34,22 @@ func TestTrialsThatShareAPhaseEqualThoseRunAlone(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, "study.yaml"), []byte(text), 0o666); err != nil {
 				t.Fatal(err)
 			}
-			if out, err := testenv.CombinedOutput(exec.Command("sparsesweep", "run", "--slots", "2", "--dir", dir, filepath.Join(dir, "study.yaml"))); err != nil {
+			run := exec.Command("sparsesweep", "run", "--slots", "2", "--log-level", "debug", "--dir", dir, filepath.Join(dir, "study.yaml"))
+			out, err := testenv.CombinedOutput(run)
+			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
 			}
-			shared, alone := compareWithAlone(t, dir)
-			if t.Logf("%.2f CPU seconds, and %.2f alone", shared, alone); shared >= alone*3/4 {
-				t.Error("sharing the phase saved too little")
+			resumed, failed := strings.Count(string(out), "resuming from a checkpoint"), strings.Count(string(out), "checkpoint was of no use")
+			if resumed != 5 || failed != 0 {
+				t.Errorf("%d trials were to resume, and %d could not; want 5 and 0", resumed, failed)
 			}
+			compareWithAlone(t, dir)
 		})
 	}
 }
 
-// compareWithAlone trains each trial of a finished study again by itself, and returns both CPU times.
-func compareWithAlone(t *testing.T, dir string) (shared, alone float64) {
+// compareWithAlone trains each trial of a finished study again by itself, and compares the results.
+func compareWithAlone(t *testing.T, dir string) {
 	db, err := store.Open(store.Location{Dir: dir})
 	if err != nil {
 		t.Fatal(err)
@@ -83,7 +86,5 @@ func compareWithAlone(t *testing.T, dir string) (shared, alone float64) {
 		if !reflect.DeepEqual(got.Scores, store.NewScores(want.Metrics)) || !reflect.DeepEqual(got.Curve, want.Curve) || !reflect.DeepEqual(got.Confusion, want.Confusion) {
 			t.Errorf("%s differs from the same trial run alone", config)
 		}
-		shared, alone = shared+*r.CPUSeconds, alone+want.CPUSeconds
 	}
-	return shared, alone
 }
