@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -154,7 +155,7 @@ func (c *Client) try(ctx context.Context, method, server, path string, body []by
 	if hint := netwatch.CertificateHint(err); hint != "" {
 		return nil, false, usererr.Errorf("the coordinator at %s: %w; %s", server, errors.Unwrap(err), hint)
 	}
-	if err != nil && strings.Contains(err.Error(), "malformed HTTP") {
+	if err != nil && notHTTP.MatchString(err.Error()) {
 		return nil, false, usererr.Errorf("%s does not speak HTTP; --server should name the coordinator's --listen, not the address of NATS or Postgres", server)
 	}
 	if err != nil {
@@ -239,3 +240,7 @@ func list[T any](ctx context.Context, c *Client, path string, yield func(T) erro
 	}
 	return nil
 }
+
+// notHTTP matches the errors of net/http, which have no type, for a peer of another protocol. NATS
+// speaks first, and the second arises when its greeting arrives before the request is sent.
+var notHTTP = regexp.MustCompile(`malformed HTTP|readLoopPeekFailLocked: .*<nil>`)
